@@ -1,0 +1,55 @@
+"""What the checks may ask of a student's work, wherever its code runs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from autograder.results import Feedback
+
+CALL_SECONDS = 2.0
+
+
+class AnswerError(Exception):
+    """The student's code gave no value: it is missing, not started, broken, too slow or it raised."""
+
+    def __init__(self, feedback: Feedback, raised: str = "") -> None:
+        super().__init__(feedback, raised)
+        self.feedback = feedback
+        self.raised = raised  # the exception's type name, when the student's code raised one
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """Stands for a returned object that is not plain data."""
+
+    type_name: str
+
+
+class Answers(Protocol):
+    """A student's names. Values come back as copies, made of plain data:
+
+    None, bool, int, float, complex, str, list, tuple, set, dict, `numpy.ndarray` and `Opaque`.
+    NumPy scalars, fractions and decimals become Python numbers, generators and ranges become lists,
+    and a SymPy expression or equation becomes its `str()`, or a number when it is one.
+    """
+
+    def value(self, name: str) -> Any:
+        """The value of a variable. Raises `AnswerError`."""
+
+    def call(
+        self,
+        name: str,
+        args: Sequence[Any],
+        kwargs: Mapping[str, Any],
+        *,
+        substitutes: Mapping[str, Callable[..., Any]] | None = None,
+        seconds: float = CALL_SECONDS,
+    ) -> Any:
+        """Call a function on copies of the arguments, within `seconds` of CPU time. Raises `AnswerError`.
+
+        Arguments may also be NumPy generators and functions. For this call, `substitutes` stand in
+        for the student's functions of those names. Functions never leave the caller's process.
+        """
+
+    def uses(self, name: str) -> frozenset[str]:
+        """The top-level names that an answer refers to, directly or through others."""

@@ -1,0 +1,1 @@
+"""Reads a student's work and runs it in another process. Import from the modules."""

@@ -1,0 +1,267 @@
+"""Calls a student's function in this process, and says what went wrong. The child and `LocalAnswers` share it."""
+
+import ast
+import contextlib
+import inspect
+import sys
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import CodeType, FunctionType, TracebackType
+from typing import Any
+
+from autograder.results import Label
+from autograder.submission.statements import is_blank, is_stub
+from autograder.submission.wire import Function, TooLarge
+
+LIBRARIES = frozenset({"numpy", "scipy", "sympy", "mpmath", "pandas", "sklearn", *sys.stdlib_module_names})
+MAX_MESSAGE = 400
+
+
+class Fault(BaseException):
+    """Why a name gave no value. It is no `Exception`, so that a student's `except` lets it through."""
+
+    def __init__(self, label: str, message: str, file: str = "", line: int = 0, raised: str = "") -> None:
+        super().__init__(label, message, file, line, raised)
+        self.label, self.message, self.file, self.line, self.raised = label, message, file, line, raised
+
+
+class Unavailable(Fault):
+    """Raised by the placeholder of a name that could not be defined."""
+
+    name = ""
+
+
+def placeholder(name: str, fault: Fault) -> Function:
+    """Stands for a missing or broken definition, so that aliases of it exist and can take a substitute."""
+
+    def unavailable(*args: Any, **kwargs: Any) -> Any:
+        error = Unavailable(*fault.args)
+        error.name = name
+        raise error
+
+    unavailable.__dict__["fault"] = fault
+    return unavailable
+
+
+def fault_of(value: Any) -> Fault | None:
+    """The reason behind a placeholder."""
+    fault = value.__dict__.get("fault") if isinstance(value, FunctionType) else None
+    return fault if isinstance(fault, Fault) else None
+
+
+def missing(name: str) -> Fault:
+    return Fault(Label.MISSING, f"`{name}` is not defined. Keep the name exactly as the task gives it.")
+
+
+def value_of(namespace: Mapping[str, Any], name: str, finish: Callable[[Any], Any]) -> Any:
+    """`finish` of a variable. Raises `Fault`."""
+    value = _defined(namespace, name)
+    if is_blank(value):
+        raise Fault(Label.NOT_STARTED, f"`{name}` is not started.")
+    try:
+        return finish(value)
+    except Exception as error:
+        raise explain(error, f"`{name}`", namespace) from None
+
+
+def result_of(
+    namespace: Mapping[str, Any],
+    name: str,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    substitutes: Mapping[str, Function],
+    finish: Callable[[Any], Any],
+    passing: tuple[type[BaseException], ...] = (),
+) -> Any:
+    """`finish` of a function's result, which may still run a generator's code. Raises `Fault`."""
+    function = _defined(namespace, name)
+    if is_blank(function) or _is_untouched(function):
+        raise Fault(Label.NOT_STARTED, f"`{name}` is not started.", *_definition(function))
+    if not callable(function):
+        raise Fault(
+            Label.WRONG_TYPE, f"`{name}` should be a function, but its type is {type(function).__name__}."
+        )
+    try:
+        with _substituted(namespace, function, substitutes) if substitutes else contextlib.nullcontext():
+            return finish(function(*args, **kwargs))
+    except passing:
+        raise
+    except BaseException as error:
+        fault = explain(error, f"`{name}`", namespace, function, substitutes)
+    if not fault.file:
+        fault = Fault(fault.label, fault.message, *_definition(function), fault.raised)
+    raise fault
+
+
+def foreign_call(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    """Call one of the grader's functions. No line beyond this frame is ever shown to a student."""
+    return function(*args, **kwargs)
+
+
+def _defined(namespace: Mapping[str, Any], name: str) -> Any:
+    if name not in namespace:
+        raise missing(name)
+    if fault := fault_of(namespace[name]):
+        raise Fault(*fault.args)
+    return namespace[name]
+
+
+def _is_students(namespace: Mapping[str, Any]) -> bool:
+    module = str(namespace.get("__name__", ""))
+    return module.partition(".")[0] not in LIBRARIES and not module.startswith("autograder.submission.")
+
+
+def own_function(value: Any) -> FunctionType | None:
+    """The student's function behind any decorators, unless it is a library's."""
+    for _ in range(10):
+        inner = getattr(value, "__dict__", {}).get("__wrapped__")
+        if inner is None:
+            break
+        value = inner
+    return value if isinstance(value, FunctionType) and _is_students(value.__globals__) else None
+
+
+def _definition(value: Any) -> tuple[str, int]:
+    function = own_function(value)
+    return (function.__code__.co_filename, function.__code__.co_firstlineno) if function else ("", 0)
+
+
+def _is_untouched(value: Any) -> bool:
+    function = own_function(value)
+    if not function or not {"NotImplementedError"}.issuperset(function.__code__.co_names):
+        return False
+    try:
+        return is_stub(ast.parse(textwrap.dedent(inspect.getsource(function.__code__))).body[0])
+    except (OSError, SyntaxError, IndexError):
+        return False
+
+
+def _own_frames(traceback: TracebackType | None) -> list[tuple[CodeType, int]]:
+    frames = []
+    while traceback and traceback.tb_frame.f_code is not foreign_call.__code__:
+        if _is_students(traceback.tb_frame.f_globals):
+            frames.append((traceback.tb_frame.f_code, traceback.tb_lineno))
+        traceback = traceback.tb_next
+    return frames
+
+
+def explain(
+    error: BaseException,
+    subject: str,
+    namespace: Mapping[str, Any],
+    function: Any = None,
+    substitutes: Mapping[str, Function] | None = None,
+) -> Fault:
+    """An exception in words, at the innermost line of the student's own code."""
+    frames = _own_frames(error.__traceback__)
+    where = (frames[-1][0].co_filename, frames[-1][1]) if frames else ("", 0)
+    if isinstance(error, Unavailable):
+        return _needs(subject, error.name, error, where)
+    if isinstance(error, Fault):
+        return Fault(error.label, f"{subject} {error.message}", *where)
+    if isinstance(error, TooLarge):
+        return Fault(Label.TOO_LARGE, f"{subject} gave far too large a result: {error}.", *where)
+    raised = next(kind.__name__ for kind in type(error).__mro__ if not kind.__name__.startswith("_"))
+    if isinstance(error, NotImplementedError) and frames and _raised_directly(error, frames[-1][0]):
+        code, own = frames[-1][0], own_function(function)
+        if own and code is own.__code__:
+            message = f"{subject} is not finished: it still reaches `raise NotImplementedError`."
+            return Fault(Label.NOT_STARTED, message, *where, raised)
+        return Fault(
+            Label.EXCEPTION, f"{subject} needs `{code.co_name}`, which is not started.", *where, raised
+        )
+    if isinstance(error, NameError) and (cause := namespace.get("__failures__", {}).get(error.name)):
+        return _needs(subject, str(error.name), cause, where)
+    for name in (name for code, _ in frames[:20] for name in code.co_names):
+        if name not in (substitutes or ()) and _is_untouched(namespace.get(name)):
+            return Fault(Label.EXCEPTION, f"{subject} needs `{name}`, which is not started.", *where, raised)
+    label = Label.TOO_LARGE if isinstance(error, MemoryError) else Label.EXCEPTION
+    return Fault(label, f"{subject} {_what_happened(error, raised, bool(frames))}", *where, raised)
+
+
+def _raised_directly(error: BaseException, code: CodeType) -> bool:
+    traceback = error.__traceback__
+    while traceback and traceback.tb_next:
+        traceback = traceback.tb_next
+    return bool(traceback and traceback.tb_frame.f_code is code and "NotImplementedError" in code.co_names)
+
+
+def _needs(subject: str, name: str, cause: Fault, where: tuple[str, int]) -> Fault:
+    if cause.label == Label.MISSING:
+        return Fault(Label.EXCEPTION, f"{subject} needs `{name}`, which is not defined.", *where, "NameError")
+    message = f"{subject} needs `{name}`, which could not be defined. {cause.message}"
+    return Fault(Label.EXCEPTION, message, cause.file, cause.line, "NameError")
+
+
+def text_of(error: BaseException) -> str:
+    try:
+        return str(error)[:MAX_MESSAGE]
+    except Exception:
+        return ""
+
+
+def _what_happened(error: BaseException, raised: str, was_entered: bool) -> str:
+    text = text_of(error)
+    summary = f"raised {raised}: {text}" if text else f"raised {raised}."
+    match error:
+        case SystemExit():
+            return "tried to end the program (exit). An answer gives its result with `return`."
+        case MemoryError():
+            return "asked for more memory than is allowed (MemoryError)."
+        case RecursionError():
+            return (
+                "raised RecursionError: a function keeps calling itself, and never reaches a case that stops."
+            )
+        case EOFError() if "reading a line" in text:
+            return "waits for input(), but nobody types while it is checked. Use the function's arguments."
+        case ModuleNotFoundError():
+            return f"{summary}. That module is not installed where the work is checked."
+        case FileNotFoundError():
+            return f"{summary}. Of the files on your computer, only the lesson's data folder is here."
+        case PermissionError():
+            return f"{summary}. An answer may not use other files, the network or other programs."
+        case TypeError() if not was_entered and "argument" in text:
+            return f"{summary}. Keep the parameters exactly as the task gives them."
+    return summary
+
+
+def _redirect(*args: Any, _substitute_: Function, **kwargs: Any) -> Any:
+    return _substitute_(*args, **kwargs)
+
+
+@contextlib.contextmanager
+def _substituted(
+    namespace: Mapping[str, Any], caller: Any, substitutes: Mapping[str, Function]
+) -> Iterator[None]:
+    """Swap the code inside each function, which reaches its aliases too, and rebind its name."""
+    own = own_function(caller)
+    scopes = [scope for scope in (namespace, own and own.__globals__) if isinstance(scope, dict)]
+    with contextlib.ExitStack() as undo:
+        for name, substitute in substitutes.items():
+            original = namespace.get(name)
+            function = original if fault_of(original) else own_function(original)
+            if function and function is not own and function is not getattr(substitute, "target", None):
+                substitute = _taking_keywords_of(function, substitute)
+                undo.callback(setattr, function, "__code__", function.__code__)
+                undo.callback(setattr, function, "__kwdefaults__", function.__kwdefaults__)
+                function.__code__ = _redirect.__code__.replace(co_freevars=function.__code__.co_freevars)
+                function.__kwdefaults__ = {"_substitute_": substitute}
+            for scope in scopes:
+                if name in scope:
+                    undo.callback(scope.__setitem__, name, scope[name])
+                else:
+                    undo.callback(scope.pop, name, None)
+                scope[name] = substitute
+        yield
+
+
+def _taking_keywords_of(function: FunctionType, substitute: Function) -> Function:
+    """A student may have renamed the parameters, and call the function by the new names."""
+    parameters = function.__code__.co_varnames[: function.__code__.co_argcount]
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        while len(args) < len(parameters) and parameters[len(args)] in kwargs:
+            args += (kwargs.pop(parameters[len(args)]),)
+        return substitute(*args, **kwargs)
+
+    return call

@@ -1,0 +1,199 @@
+"""Cuts a cell into top-level statements, so that a syntax error costs only the one that it is in."""
+
+import ast
+import hashlib
+import re
+import textwrap
+import warnings
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from autograder.results import Place
+from autograder.submission.literals import STRING, keep_backslashes
+from autograder.submission.statements import Statement, is_main_guard, statements_of
+from autograder.submission.work import Cell
+
+MAX_SYNTAX_ERRORS = 100  # in one cell or script
+MAX_MAGICS = 50  # in one statement
+_LOOK_AHEAD = 50_000  # characters searched for a closing bracket or quote
+_CACHED_LENGTH = 2_000
+
+_NEW_STATEMENT = r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)"
+_SURE_START = re.compile(
+    r"\n(?=@|(?:def|async|class|import|from|if|for|while|with|try)\b|\w+(?:, *\w+)* *(?::[^=\n]+)?=(?!=))"
+)
+_TOKEN = re.compile(
+    rf"#[^\n]*|{STRING}|\\\n|(?P<open>[(\[{{])|(?P<close>[)\]}}])|(?P<end>{_NEW_STATEMENT})", re.DOTALL
+)
+_BLANK_LINES = re.compile(r"(?:[ \t\f]*+(?:#[^\n]*+)?(?:\n|\Z))*+")
+_ONLY_DECORATORS = re.compile(r"@(?!.*\n(?:def|async|class)\b)", re.DOTALL)
+_DEFINED_NAME = re.compile(r"\s*(?:@.*\n\s*)*(?:(?i:async +def|def|class) +(\w+)|(\w+) *(?::[^=\n]+)?=(?!=))")
+_TIMING_MAGIC = re.compile(r"^([ \t]*)%time +")
+_MAGIC = re.compile(
+    r"^([ \t]*)(?:(?:[\w, ]+= *)?(?:!|%%?[A-Za-z]).*|\?.*|[\w.]+\?\??[ \t]*|(?:pip|conda) +\w.*)"
+)
+_FOREIGN_CELL = re.compile(r"\s*%%(?!time|capture|prun)[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some lines of a cell: usually one statement. Its code objects carry `filename`."""
+
+    filename: str
+    source: str
+    statements: tuple[Statement, ...]
+    first_line: int = 1
+    cell: int | None = None
+
+    @property
+    def is_broken(self) -> bool:
+        return any(statement.error for statement in self.statements)
+
+    def place(self, line: int) -> Place:
+        lines = self.source.rstrip().split("\n")
+        line = min(max(line, 1), len(lines))
+        return Place(self.first_line + line - 1, lines[line - 1].strip()[:200], self.cell)
+
+
+def split(cell: Cell) -> list[Piece]:
+    if cell.number is None:
+        return _split(cell.source, 1, None)
+    # Jupyter accepts a cell that is indented as a whole.
+    return [] if _FOREIGN_CELL.match(cell.source) else _split(_dedent(cell.source), 1, cell.number)
+
+
+def _dedent(source: str) -> str:
+    indent = re.match(r"[ \t]*", source[_skip_blank(source, 0) :])
+    return re.sub(f"(?m)^{indent[0]}", "", source) if indent and indent[0] else source
+
+
+def _skip_blank(text: str, start: int) -> int:
+    blank = _BLANK_LINES.match(text, start)
+    return blank.end() if blank else start
+
+
+def _split(text: str, line: int, cell: int | None) -> list[Piece]:
+    pieces: list[Piece] = []
+    done = errors = 0
+    while (start := _skip_blank(text, done)) < len(text) and errors < MAX_SYNTAX_ERRORS:
+        line += text.count("\n", done, start)
+        piece = _next_piece(text, start)
+        piece = Piece(piece.filename, piece.source, piece.statements, line, cell)
+        header, _, body = piece.source.partition("\n")
+        if not piece.is_broken:
+            pieces.append(piece)
+        elif is_main_guard(header) and body[:1].isspace() and "__main__" not in body:
+            pieces += _split(textwrap.dedent(body), line + 1, cell)
+        else:
+            errors += 1
+            pieces.append(_with_blame(piece, pieces[-1] if pieces else None))
+        done = start + len(piece.source)
+        line += piece.source.count("\n")
+    return pieces
+
+
+def _next_piece(text: str, start: int) -> Piece:
+    piece = _parse(text[start : _balanced_end(text, start)])
+    if not piece.is_broken:
+        return piece
+    # Brackets and quotes cannot be trusted now, so go by how the lines begin.
+    ends = (found.end() for found in _SURE_START.finditer(text, start))
+    end = next((end for end in ends if not _only_decorators(text, start, end)), len(text))
+    piece = _parse(text[start:end])
+    return (piece.is_broken and _sound_beginning(piece)) or piece
+
+
+def _only_decorators(text: str, start: int, end: int) -> bool:
+    return end - start < _CACHED_LENGTH and bool(_ONLY_DECORATORS.match(text, start, end))
+
+
+def _balanced_end(text: str, start: int) -> int:
+    """Where the next statement starts, outside all strings and brackets."""
+    depth = 0
+    for token in _TOKEN.finditer(text, start, start + _LOOK_AHEAD):
+        if token.lastgroup == "open":
+            depth += 1
+        elif token.lastgroup == "close":
+            depth -= 1
+        elif token.lastgroup == "end" and depth <= 0 and not _only_decorators(text, start, token.end()):
+            return _without_trailing_comments(text, start, token.start())
+    return len(text)
+
+
+def _without_trailing_comments(text: str, start: int, end: int) -> int:
+    """A script's prose is comments. Leaving it out lets equal statements share their parse."""
+    while (last := text.rfind("\n", start, end)) > 0 and re.fullmatch(r"(#[^'\"]*)?", text[last + 1 : end]):
+        end = last
+    return end + 1
+
+
+def _sound_beginning(piece: Piece) -> Piece | None:
+    """The complete statement before a wrongly indented line, unless that line belongs to it."""
+    fault = piece.statements[0]
+    if "indent" not in fault.error or fault.line == 1:
+        return None
+    lines = piece.source.split("\n")
+    beginning = _parse("\n".join(lines[: fault.line - 1]) + "\n")
+    if beginning.is_broken or not beginning.statements:
+        return None
+    starts_another = re.match(r"\s*(def |class |@)", "\n".join(lines[fault.line - 1 :]))
+    returns_later = re.search(r"(?m)^\s*(return|yield)\b", "\n".join(lines[fault.line - 1 :]))
+    is_finished = not beginning.statements[-1].is_definition or (_returns(beginning) and not returns_later)
+    return beginning if is_finished or starts_another else None
+
+
+def _returns(piece: Piece) -> bool:
+    return bool(re.search(r"(?m)(^|:)[ \t]*(return|yield)\b", piece.source))
+
+
+def _with_blame(broken: Piece, previous: Piece | None) -> Piece:
+    """Lines that slipped out of a function, its `return` among them, are that function's error."""
+    if not (previous and previous.statements and _returns(broken)) or broken.source.startswith(("def", "@")):
+        return broken
+    function = previous.statements[-1]
+    if not function.is_definition or _returns(previous):
+        return broken
+    fault = broken.statements[0]
+    binds = function.binds | (fault.binds if fault.is_definition else frozenset())
+    return replace(broken, statements=(replace(fault, binds=binds, is_definition=True, uses=function.binds),))
+
+
+def _parse(source: str) -> Piece:
+    """Most of a class's statements are the handout's own, so the short ones are remembered."""
+    return _parse_cached(source) if len(source) < _CACHED_LENGTH else _parse_anew(source)
+
+
+def _parse_anew(source: str) -> Piece:
+    filename = f"<work {hashlib.sha256(source.encode()).hexdigest()[:16]}>"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree, python = _without_magics(keep_backslashes(source))
+            return Piece(filename, source, tuple(statements_of(tree, python, filename)))
+    except SyntaxError as error:
+        # Python's message may cite a line of this piece, which is not the file's.
+        reason = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
+        line, message = error.lineno or 1, f"{type(error).__name__}: {reason}"
+    except (ValueError, RecursionError, MemoryError):
+        line, message = 1, "SyntaxError: the statement is too long or too deeply nested"
+    named = _DEFINED_NAME.match(source[:_CACHED_LENGTH])
+    binds = frozenset([named[1] or named[2]] if named else ())
+    fault = Statement(line, error=message, binds=binds, is_definition=bool(named and named[1]))
+    return Piece(filename, source, (fault,))
+
+
+_parse_cached = lru_cache(maxsize=1024)(_parse_anew)
+
+
+def _without_magics(source: str) -> tuple[ast.Module, str]:
+    """Only a line that Python refuses is taken for a magic: in a string, `%` starts a LaTeX comment."""
+    for _ in range(MAX_MAGICS):
+        try:
+            return ast.parse(source), source
+        except SyntaxError as error:
+            lines = source.split("\n")
+            index = min(error.lineno or 1, len(lines)) - 1
+            mended = _MAGIC.sub(r"\1pass", _TIMING_MAGIC.sub(r"\1", lines[index][:_CACHED_LENGTH]))
+            if mended == lines[index][:_CACHED_LENGTH]:
+                raise
+            source = "\n".join([*lines[:index], mended, *lines[index + 1 :]])
+    return ast.parse(source), source

@@ -1,0 +1,155 @@
+"""What a top-level statement defines, changes and needs, found without running it."""
+
+import __future__
+
+import ast
+import marshal
+import re
+import symtable
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+ANY_NAME = "*"  # what a star import or `exec` binds
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_ONLY_READS = {"print", "display", "plt", "grader"}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One top-level statement. Lines count within its piece of source."""
+
+    line: int
+    code: bytes = b""  # marshalled; empty when there is an `error`
+    error: str = ""
+    binds: frozenset[str] = frozenset()
+    changes: frozenset[str] = frozenset()  # in place; for a definition, when it is called
+    uses: frozenset[str] = frozenset()
+    imports: tuple[str, ...] = ()  # at any depth
+    is_definition: bool = False
+    is_import: bool = False
+    is_stub: bool = False
+
+
+def statements_of(tree: ast.Module, source: str, filename: str) -> Iterator[Statement]:
+    """Raises `SyntaxError`. The body of `if __name__ == "__main__":` counts as top level."""
+    for node in tree.body:
+        if isinstance(node, ast.If) and is_main_guard(f"if {ast.unparse(node.test)}:"):
+            for inner in node.body:
+                yield _statement(inner, ast.unparse(inner), filename)
+        else:
+            yield _statement(node, source if len(tree.body) == 1 else ast.unparse(node), filename)
+
+
+def is_main_guard(source: str) -> bool:
+    return bool(
+        re.match(r"""if[ (]+(__name__ *== *["']__main__["']|["']__main__["'] *== *__name__)[ )]*:""", source)
+    )
+
+
+def is_stub(node: ast.AST) -> bool:
+    """Whether a function or a variable is as the handout left it."""
+    match node:
+        case ast.FunctionDef(body=body):
+            return all(map(_is_filler, body))
+        case ast.Assign(value=ast.Constant(value)) | ast.AnnAssign(value=ast.Constant(value)):
+            return is_blank(value)
+    return False
+
+
+def is_blank(value: object) -> bool:
+    """Whether a variable holds no answer yet: `...`, None, or text with only comments."""
+    if isinstance(value, str):
+        return all(line.strip() in ("", "...") or line.lstrip()[0] == "%" for line in value.split("\n"))
+    return value is None or value is ...
+
+
+def _is_filler(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()):
+            return True
+        case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
+            return True
+    return False
+
+
+def _statement(node: ast.stmt, source: str, filename: str) -> Statement:
+    # Annotations are never evaluated, so a missing `typing` import costs nothing.
+    flags = __future__.annotations.compiler_flag
+    code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True, optimize=0)
+    scope = symtable.symtable(source, filename, "exec")
+    binds = {
+        symbol.get_name() for symbol in scope.get_symbols() if symbol.is_assigned() or symbol.is_imported()
+    }
+    uses, changes = _globals_of(scope)
+    imports = []
+    for inner in _nested(node):
+        match inner:
+            case ast.Import(aliases):
+                imports += [alias.name for alias in aliases]
+            case ast.ImportFrom(module, aliases):
+                imports += [f"{module}.{alias.name}" for alias in aliases]
+                binds.update(alias.name for alias in aliases if alias.name == ANY_NAME)
+            case ast.AugAssign(ast.Name(name)) if name in binds:
+                uses.add(name)
+        changes.update(uses.intersection(_changed_by(inner)))
+    is_definition = isinstance(node, _DEFINITIONS)
+    if not is_definition and not changes.isdisjoint({"exec", "globals", "locals", "vars"}):
+        binds.add(ANY_NAME)
+    return Statement(
+        line=node.lineno,
+        code=marshal.dumps(code),
+        binds=frozenset(() if isinstance(node, ast.Delete) else binds),
+        changes=frozenset(changes),
+        uses=frozenset(uses),
+        imports=tuple(imports),
+        is_definition=is_definition,
+        is_import=isinstance(node, ast.Import | ast.ImportFrom),
+        is_stub=is_stub(node),
+    )
+
+
+def _globals_of(module: symtable.SymbolTable) -> tuple[set[str], set[str]]:
+    """The global names that are read at any depth, and those that functions assign to."""
+    read, assigned = set(), set()
+    scopes = [module]
+    for scope in scopes:
+        scopes += scope.get_children()
+        is_function = isinstance(scope, symtable.Function)
+        for symbol in scope.get_symbols():
+            if symbol.is_referenced() and (symbol.is_global() or not is_function):
+                read.add(symbol.get_name())
+            if symbol.is_declared_global() and (symbol.is_assigned() or symbol.is_imported()):
+                assigned.add(symbol.get_name())
+    return read | assigned, assigned
+
+
+def _nested(node: ast.AST) -> Iterator[ast.AST]:
+    """A statement and all those within it. Much quicker than a walk through every expression."""
+    nodes = [node]
+    for inner in nodes:
+        yield inner
+        for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+            nodes += getattr(inner, block, ())
+
+
+def _changed_by(node: ast.AST) -> Iterator[str]:
+    """The variables that `a[i] = …`, `a.append(…)` or `fill(a)` may change."""
+    match node:
+        case ast.Assign(targets) | ast.Delete(targets):
+            for target in targets:
+                parts = target.elts if isinstance(target, ast.Tuple | ast.List) else [target]
+                yield from (_root(part) for part in parts if not isinstance(part, ast.Name))
+        case ast.AugAssign(target):
+            yield _root(target)
+        case ast.Expr(ast.Call(function, args, keywords)) if _root(function) not in _ONLY_READS:
+            if not isinstance(function, ast.Name) or function.id == "exec":
+                yield _root(function)
+            arguments = [*args, *(keyword.value for keyword in keywords)]
+            yield from (_root(argument) for argument in arguments if not isinstance(argument, ast.Call))
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""

@@ -1,0 +1,33 @@
+"""A student's work, once it has been read."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from autograder.errors import InputError
+
+
+class UnreadableWork(InputError):
+    """What was handed in holds no work that can be marked. The message is the one-line reason."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A notebook's code cell, numbered from 1 among all its cells, or a whole script."""
+
+    source: str
+    number: int | None = None
+
+
+@dataclass(frozen=True)
+class Work:
+    file: str
+    cells: tuple[Cell, ...]
+    modules: Mapping[str, str] = field(default_factory=dict)  # the source of helpers, by import name
+    notes: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """Changes with everything that can affect the marks or the feedback, so not with cell outputs."""
+        content = (self.file, self.cells, sorted(self.modules.items()), self.notes)
+        return hashlib.sha256(ascii(content).encode()).hexdigest()

@@ -1,0 +1,138 @@
+"""Tests an assignment's checks against what its author knows to be right and wrong."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.authoring import cells, source
+from autograder.authoring.build import solved_files, student_files
+from autograder.authoring.samples import SampleAnswer, sample_answers
+from autograder.course import Assignment
+from autograder.course.declarations import DERIVATIONS, placed
+from autograder.course.public import PublicAssignment
+from autograder.errors import AuthorError
+from autograder.questions.declare import fault_in
+from autograder.questions.derivation import STUDENT_ID
+from autograder.questions.marker import Marker
+from autograder.questions.question import Question
+from autograder.results import QuestionResult
+from autograder.submission.reading import read_files
+from autograder.submission.sandbox import Sandbox
+from autograder.symbolic import check_derivation
+
+# Marks a file's bytes on some questions, or on one of them.
+Mark = Callable[[str, bytes, Sequence[Question], str], Sequence[QuestionResult]]
+
+
+@dataclass(frozen=True)
+class Verification:
+    assignment: str
+    right: int
+    wrong: int
+    faults: tuple[AuthorError, ...]
+
+    def __str__(self) -> str:
+        if self.faults:
+            count = f"{len(self.faults)} fault{'s' * (len(self.faults) > 1)}"
+            return "\n".join([f"✗ {self.assignment}: {count}", *(f"  {fault}" for fault in self.faults)])
+        return (
+            f"✓ {self.assignment}: full marks for the solutions and {self.right} other right answers, "
+            f"none for the stubs, and its own label for each of {self.wrong} wrong answers"
+        )
+
+
+def verify(assignment: Assignment) -> Verification:
+    file = assignment.folder / DERIVATIONS
+    faults = [placed(error, file, q.id) for q in assignment.derivations for error in q.problem.verify()]
+    if faults:
+        return Verification(assignment.name, 0, 0, tuple(faults))
+    samples = list(sample_answers(assignment))
+    handout = student_files(assignment)
+    with Sandbox(confine=False, data=assignment.data) as sandbox:
+
+        def mark(
+            name: str, content: bytes, questions: Sequence[Question], only: str
+        ) -> Sequence[QuestionResult]:
+            with sandbox.open(read_files([(name, content)], assignment.names), assignment.names) as answers:
+                marker = Marker(questions, answers)
+                return [marker.result(only)] if only else marker.results()
+
+        faults += _extremes(assignment, handout, mark)
+        public = PublicAssignment.of(assignment).questions
+        for sample in samples:
+            faults += _sample_faults(assignment, sample, public, mark)
+    faults += _giveaways(assignment, handout)
+    right = sum(sample.right for sample in samples)
+    distinct = tuple({str(fault): fault for fault in faults}.values())
+    return Verification(assignment.name, right, len(samples) - right, distinct)
+
+
+def _extremes(assignment: Assignment, handout: dict[Path, bytes], mark: Mark) -> Iterator[AuthorError]:
+    """The solved lesson earns everything; the untouched one, and functions that do nothing, earn nothing."""
+    for path, solved in solved_files(assignment).items():
+        for result in mark(path.name, solved, assignment.questions, ""):
+            if result.feedback:
+                yield _fault(assignment, result.id, f"the solution loses marks: {result.feedback.message}")
+        for result in mark(path.name, handout[path], assignment.questions, ""):
+            if result.score or result.started:
+                yield _fault(
+                    assignment, result.id, "the stub counts as an answer; does the lesson define this name?"
+                )
+    idle = "".join(f"def {id}(*args, **kwargs):\n    return None\n" for id in assignment.code)
+    for id in assignment.code:
+        if mark("idle.py", idle.encode(), assignment.questions, id)[0].score:
+            yield _fault(
+                assignment, id, "always returning None earns marks; give each check a call with a result"
+            )
+
+
+def _sample_faults(
+    assignment: Assignment, sample: SampleAnswer, public: Sequence[Question], mark: Mark
+) -> Iterator[AuthorError]:
+    answers = cells.solutions(assignment) | {sample.question: sample.text}
+    answers[STUDENT_ID] = f"{STUDENT_ID} = {cells.SAMPLE_STUDENT!r}"
+    content = "\n\n".join(answers.values()).encode()
+    for route, questions in (("grade", assignment.questions), ("check", public)):
+        (result,) = mark("sample.py", content, questions, sample.question)
+        labels = [check.feedback.label for check in result.checks if check.feedback]
+        problem = ""
+        if sample.right and result.feedback:
+            problem = f"is declared right but loses marks: {result.feedback.message}"
+        elif not sample.right and not labels:
+            problem = f"passes under `{route}`; add {'an example' if route == 'check' else 'an input'} that it fails"
+        elif not sample.right and sample.name not in labels + [line.label for line in result.lines]:
+            problem = f"is taken for {labels[0]} under `{route}`; add an example that tells them apart"
+        if problem:
+            yield AuthorError(f"{sample.question}: {sample.name} {problem}", sample.file, sample.line)
+            return
+
+
+def _giveaways(assignment: Assignment, handout: dict[Path, bytes]) -> Iterator[AuthorError]:
+    lesson = assignment.lesson
+    for id, code in assignment.code.items():
+        functions = [code.reference, *code.alternatives, *(mistake.function for mistake in code.mistakes)]
+        for function in functions:
+            secret = _squeezed(source.body(function)).removeprefix("return")
+            # A very short body, such as `x + 1`, may turn up anywhere by chance.
+            for path, content in handout.items() if len(secret) > 10 else ():
+                if path.suffix != ".ipynb" and secret in _squeezed(content.decode(errors="ignore")):
+                    yield fault_in(function, f"{id}: the handout's {path} holds this code; take it out there")
+    for question in assignment.derivations:
+        for block in (block for block in lesson.blocks if block.kind != "question"):
+            report = check_derivation(block.text, question.problem, student=cells.SAMPLE_STUDENT)
+            if report.score:
+                message = (
+                    f"copying the passage that starts here earns marks in {question.id}; take the result out"
+                )
+                yield AuthorError(message, lesson.file, block.line)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"\\n|[\s#]", "", text)
+
+
+def _fault(assignment: Assignment, id: str, message: str) -> AuthorError:
+    if id in assignment.code:
+        return fault_in(assignment.code[id].reference, f"{id}: {message}")
+    return AuthorError(f"{id}: {message}", assignment.folder)

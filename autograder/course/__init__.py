@@ -1,0 +1,6 @@
+"""Finds a course's assignments: in `solutions/` for a teacher, in a handout for a student."""
+
+from autograder.course.assignment import Assignment
+from autograder.course.course import Course
+
+__all__ = ["Assignment", "Course"]

@@ -1,0 +1,113 @@
+"""One assignment, read from its author's files as its parts are needed."""
+
+import hashlib
+import keyword
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from autograder.course.declarations import CHOICES, DERIVATIONS, placed, read_choices, read_derivations
+from autograder.course.lesson import LESSON, Lesson
+from autograder.course.modules import import_code
+from autograder.errors import AuthorError
+from autograder.questions import Code
+from autograder.questions.derivation import STUDENT_ID, DerivationQuestion
+from autograder.questions.marker import has_variants
+from autograder.questions.question import Question
+from autograder.symbolic import DeclarationError, warm_up
+
+SOURCES = (LESSON, "questions.py", DERIVATIONS, CHOICES)
+# Names that lessons, or the columns of grades.csv, use for themselves.
+RESERVED = {"grader", "needs", "np", "plt", "student", "total", "possible", "status", "late_penalty", STUDENT_ID}
+
+
+@dataclass(frozen=True)
+class Assignment:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def title(self) -> str:
+        return self.lesson.title or self.name.replace("_", " ").capitalize()
+
+    @property
+    def data(self) -> Path | None:
+        return self.folder / "data" if (self.folder / "data").is_dir() else None
+
+    @cached_property
+    def lesson(self) -> Lesson:
+        return Lesson.read(self.folder / LESSON)
+
+    @cached_property
+    def code(self) -> dict[str, Code]:
+        return import_code(self.folder)
+
+    @cached_property
+    def derivations(self) -> list[DerivationQuestion]:
+        return read_derivations(self.folder / DERIVATIONS)
+
+    def compile_derivations(self) -> None:
+        """Meet the author's errors now, before they could pass for a student's."""
+        for question in self.derivations:
+            try:
+                warm_up([question.problem])
+            except DeclarationError as error:
+                raise placed(error, self.folder / DERIVATIONS, question.id) from None
+
+    @cached_property
+    def declared(self) -> tuple[Code | Question, ...]:
+        """The questions in the lesson's order, without running any reference."""
+        found: dict[str, Code | Question] = {}
+        for file, questions in (
+            ("questions.py", list(self.code.values())),
+            (DERIVATIONS, self.derivations),
+            (CHOICES, read_choices(self.folder / CHOICES)),
+        ):
+            for question in questions:
+                if problem := _id_problem(question.id, found):
+                    raise AuthorError(f"the id {question.id!r} {problem}; rename it", self.folder / file)
+                found[question.id] = question
+        if not found:
+            raise AuthorError(f"there is no question; add {DERIVATIONS} or questions.py", self.folder)
+        return tuple(found[id] for id in self.lesson.order(list(found)))
+
+    @cached_property
+    def questions(self) -> tuple[Question, ...]:
+        return tuple(q.record() if isinstance(q, Code) else q for q in self.declared)
+
+    @property
+    def possible(self) -> float:
+        return sum(question.points for question in self.declared)
+
+    @property
+    def has_variants(self) -> bool:
+        return has_variants(self.derivations)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names that a submission defines."""
+        return tuple(question.id for question in self.declared) + (STUDENT_ID,) * self.has_variants
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever the checks or the grader do."""
+        from importlib.metadata import version
+
+        package = Path(__file__).resolve().parents[1]
+        engine = [file for file in package.rglob("*.*") if "builtin" not in file.relative_to(package).parts]
+        digest = hashlib.sha256(" ".join(map(version, ["numpy", "sympy", "otter-grader"])).encode())
+        for file in sorted(engine) + sorted(self.folder.rglob("*")):
+            if file.is_file() and "__pycache__" not in file.parts:
+                digest.update(hashlib.sha256(file.read_bytes()).digest())
+        return digest.hexdigest()
+
+
+def _id_problem(id: str, taken: dict[str, Code | Question]) -> str:
+    if not id.isidentifier() or not id.isascii() or keyword.iskeyword(id):
+        return "must be a plain Python name, as students define it"
+    if id in RESERVED:
+        return "is reserved"
+    return "is used twice" if id.lower() in map(str.lower, taken) else ""

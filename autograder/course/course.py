@@ -1,0 +1,71 @@
+"""A course folder: `solutions/`, which authors write, and `exercises/`, which is generated."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from autograder.course.assignment import SOURCES, Assignment
+from autograder.course.declarations import read_toml
+from autograder.errors import AuthorError, InputError
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @classmethod
+    def at(cls, root: Path | None) -> Self:
+        """The course in this folder, or the built-in one."""
+        if root is None:
+            # A wheel carries the course inside the package; a checkout has it alongside.
+            root = PACKAGE / "builtin" if (PACKAGE / "builtin").is_dir() else PACKAGE.parent
+            if not (root / "solutions").is_dir():
+                raise InputError(
+                    "this copy of the checker has no course: a handout can check, hint and derive"
+                )
+        elif not (root / "solutions").is_dir():
+            raise InputError(
+                f"{root} is not a course: it has no solutions folder; start one with `autograder new`"
+            )
+        return cls(root.resolve())
+
+    @property
+    def solutions(self) -> Path:
+        return self.root / "solutions"
+
+    @property
+    def exercises(self) -> Path:
+        return self.root / "exercises"
+
+    def names(self) -> list[str]:
+        """The assignments, first those that `course.toml` puts in order."""
+        found = sorted(
+            {file.parent.name for source in SOURCES for file in self.solutions.glob(f"*/{source}")}
+        )
+        if not found:
+            raise InputError(f"{self.solutions} holds no assignment; start one with `autograder new`")
+        settings = self.solutions / "course.toml"
+        order = read_toml(settings).get("order", [])
+        if not isinstance(order, list):
+            raise AuthorError('order must be a list of names, such as ["week_1", "week_2"]', settings)
+        return [name for name in order if name in found] + [name for name in found if name not in order]
+
+    def assignment(self, name: str) -> Assignment:
+        names = self.names()
+        if name not in names:
+            raise unknown("assignment", name, names)
+        return Assignment(self.solutions / name)
+
+    def assignments(self, names: Iterable[str] = ()) -> list[Assignment]:
+        return [self.assignment(name) for name in list(names) or self.names()]
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    known = list(known)
+    nearest = difflib.get_close_matches(name, known, n=1)
+    advice = f"did you mean {nearest[0]}?" if nearest else f"choose from {', '.join(known) or 'none'}"
+    return InputError(f"there is no {kind} {name!r}; {advice}")

@@ -1,0 +1,40 @@
+"""Imports an assignment's Python files, as a package of their own."""
+
+import importlib
+import itertools
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from autograder.errors import AuthorError
+from autograder.questions import Code
+
+PUBLIC = "public.py"
+MODULES = ("questions", "mistakes", "alternatives")
+
+
+def import_code(folder: Path) -> dict[str, Code]:
+    """The code questions of `questions.py`, with what its two optional companions add to them."""
+    modules = import_modules(folder, [name for name in MODULES if (folder / f"{name}.py").is_file()])
+    return {
+        value.id: value for module in modules for value in vars(module).values() if isinstance(value, Code)
+    }
+
+
+def import_modules(folder: Path, names: list[str]) -> list[ModuleType]:
+    # A fresh name each time, so that two assignments, or two states of one, never share modules.
+    package = next(name for n in itertools.count() if (name := f"_assignment_{n}") not in sys.modules)
+    sys.modules[package] = ModuleType(package)
+    sys.modules[package].__path__ = [str(folder)]
+    importlib.invalidate_caches()
+    try:
+        return [importlib.import_module(f"{package}.{name}") for name in names]
+    except AuthorError:
+        raise
+    except SyntaxError as error:
+        raise AuthorError(f"{error.msg}; mend the syntax", error.filename or folder, error.lineno) from error
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).parent == folder]
+        place = (frames[-1].filename, frames[-1].lineno) if frames else (folder, None)
+        raise AuthorError(f"{type(error).__name__}: {error}; mend this line", *place) from error

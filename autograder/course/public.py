@@ -1,0 +1,87 @@
+"""The public part of an assignment, as a handout stores it."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from autograder.course.assignment import Assignment
+from autograder.course.course import unknown
+from autograder.course.modules import import_modules
+from autograder.errors import InputError
+from autograder.questions.checks import Function
+from autograder.questions.choice import ChoiceQuestion
+from autograder.questions.code_question import CodeQuestion
+from autograder.questions.derivation import STUDENT_ID, DerivationQuestion
+from autograder.questions.marker import has_variants
+from autograder.questions.question import Question
+from autograder.symbolic import Problem
+
+# In a folder of their own, since Otter takes every Python file in tests/ for a test.
+CHECKS = Path("checks/checks.json")
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class PublicAssignment:
+    name: str
+    title: str
+    questions: tuple[Question, ...]
+    data: Path | None
+
+    @classmethod
+    def read(cls, tests: Path) -> Self:
+        """Read the `tests` folder of a handout."""
+        file = tests / CHECKS
+        try:
+            record = json.loads(file.read_bytes())
+        except (OSError, ValueError):
+            raise InputError(
+                f"{file} is missing or damaged; copy the tests folder from a fresh handout"
+            ) from None
+        if record.get("format") != FORMAT:
+            raise InputError(f"{file} is from another version; run `python -m autograder` inside its handout")
+        data = tests.parent / "data"
+        return cls._from_record(record, file.parent, data if data.is_dir() else None)
+
+    @classmethod
+    def of(cls, assignment: Assignment) -> Self:
+        """Just what its handout would hold."""
+        return cls._from_record(
+            json.loads(json.dumps(record(assignment))), assignment.folder, assignment.data
+        )
+
+    @classmethod
+    def _from_record(cls, record: dict[str, Any], code_folder: Path, data: Path | None) -> Self:
+        public_module = cache(lambda: import_modules(code_folder.resolve(), ["public"])[0])
+
+        def find_function(name: str) -> Function:
+            function: Function = getattr(public_module(), name)
+            return function
+
+        def question(entry: dict[str, Any]) -> Question:
+            if entry["kind"] == "code":
+                return CodeQuestion.from_public(entry, find_function)
+            if entry["kind"] == "choice":
+                return ChoiceQuestion.from_public(entry)
+            return DerivationQuestion(Problem.from_dict(entry["id"], entry["problem"]))
+
+        return cls(record["name"], record["title"], tuple(map(question, record["questions"])), data)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(question.id for question in self.questions) + (STUDENT_ID,) * has_variants(
+            self.questions
+        )
+
+    def question(self, id: str) -> Question:
+        for question in self.questions:
+            if question.id == id:
+                return question
+        raise unknown("question", id, [question.id for question in self.questions])
+
+
+def record(assignment: Assignment) -> dict[str, Any]:
+    questions = [question.public() for question in assignment.questions]
+    return {"format": FORMAT, "name": assignment.name, "title": assignment.title, "questions": questions}

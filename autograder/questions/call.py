@@ -1,0 +1,78 @@
+"""The inputs of one trial, the complaint about its result, and how both are shown."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from autograder.results import Label
+from autograder.submission.answers import Opaque
+
+SHOWN_ITEMS = 12
+SHOWN_CHARACTERS = 400
+
+
+class Call:
+    """The arguments with which an answer is called."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.args, self.kwargs = args, kwargs
+
+    def written(self, function: str, parameters: tuple[str, ...]) -> str:
+        """The call as a student could type it."""
+        names = [f"{name}=" for name in parameters] + [""] * len(self.args)
+        shown = [name + show(value) for name, value in zip(names, self.args, strict=False)]
+        shown += [f"{name}={show(value)}" for name, value in self.kwargs.items()]
+        return f"{function}({', '.join(shown)})"
+
+
+class Wrong(Exception):
+    """Raised by a judge or a property when a result is wrong.
+
+    Hidden checks show the message too, so it should name the fault without giving the answer.
+    `expected` describes a right result in words, for tasks that have more than one.
+    """
+
+    def __init__(self, message: str, *, label: str = Label.WRONG_VALUE, expected: str = "") -> None:
+        super().__init__(message)
+        self.message, self.label, self.expected = message, label, expected
+
+
+def show(value: Any) -> str:
+    """A short, readable form of a value, the same on every machine."""
+    text = _show(value, depth=0)
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."
+
+
+def _show(value: Any, depth: int) -> str:
+    if isinstance(value, np.ndarray) and value.ndim:
+        return f"np.array({_show_items(value, depth, '[]', in_array=True)})"
+    if isinstance(value, np.ndarray | np.generic):
+        return _show(value.item(), depth)
+    if isinstance(value, list | tuple):
+        return _show_items(value, depth, "[]" if isinstance(value, list) else "()")
+    if isinstance(value, float):
+        return repr(float(f"{value:.8g}")) if math.isfinite(value) else str(value)
+    if isinstance(value, np.random.Generator):
+        return "<a NumPy generator>"
+    if isinstance(value, Opaque):
+        return f"<{value.type_name} object>"
+    if isinstance(value, int) and value.bit_length() > 1000:
+        return "<a huge integer>"
+    if isinstance(value, set | dict):
+        return f"<a {type(value).__name__} of {len(value)} items>"
+    return getattr(value, "__name__", "<a function>") if callable(value) else repr(value)
+
+
+def _show_items(items: Any, depth: int, brackets: str, in_array: bool = False) -> str:
+    if depth > 3:
+        return "..."
+    shown = [
+        _show_items(item, depth + 1, "[]", True)
+        if in_array and isinstance(item, np.ndarray)
+        else _show(item, depth + 1)
+        for item in items[:SHOWN_ITEMS]
+    ]
+    if len(items) > SHOWN_ITEMS:
+        shown.append("...")
+    return brackets[0] + ", ".join(shown) + brackets[1]

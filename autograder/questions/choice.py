@@ -1,0 +1,85 @@
+"""A multiple-choice question, with an explanation for every option."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from string import ascii_lowercase
+from typing import Any, Self
+
+from autograder.questions.question import Attempt, Case, all_failed
+from autograder.results import Feedback, Label, QuestionResult
+from autograder.submission.answers import AnswerError
+
+
+@dataclass(frozen=True)
+class Option:
+    text: str
+    why: str
+    right: bool = False
+
+
+@dataclass(frozen=True)
+class ChoiceQuestion:
+    id: str
+    points: float
+    hints: tuple[str, ...]
+    prompt: str
+    options: tuple[Option, ...]
+
+    @property
+    def cases(self) -> list[Case]:
+        return [Case("The right choice", float(self.points))]
+
+    @property
+    def lettered(self) -> dict[str, Option]:
+        return dict(zip(ascii_lowercase, self.options, strict=False))
+
+    def judge(self, attempt: Attempt) -> QuestionResult:
+        try:
+            answer = attempt.answers.value(self.id)
+        except AnswerError as error:
+            return all_failed(self, error.feedback)
+        if isinstance(answer, list | tuple | set) and len(answer) == 1:
+            (answer,) = answer
+        how = f"set `{self.id}` to one letter from a to {max(self.lettered)}, in quotes."
+        if answer is None or (isinstance(answer, str) and not answer.strip()):
+            return all_failed(self, Feedback(Label.NOT_STARTED, f"Not started: {how}"))
+        letter = self._letter(answer) if isinstance(answer, str) else None
+        if letter is None:
+            return all_failed(self, Feedback(Label.WRONG_TYPE, f"That is not one of the options: {how}"))
+        option = self.lettered[letter]
+        if not option.right:
+            return all_failed(self, Feedback(f"chose_{letter}", f"Not ({letter}). {option.why}"))
+        return QuestionResult(self.id, (self.cases[0].result(None),), note=option.why)
+
+    def _letter(self, answer: str) -> str | None:
+        for letter, option in self.lettered.items():
+            if _bare(answer) in (letter, _bare(option.text), letter + _bare(option.text)):
+                return letter
+        return None
+
+    def public(self) -> dict[str, Any]:
+        options = _mask(json.dumps([asdict(option) for option in self.options]).encode(), self.id)
+        return {"kind": "choice", **asdict(self), "options": base64.b64encode(options).decode()}
+
+    @classmethod
+    def from_public(cls, data: Mapping[str, Any]) -> Self:
+        options = json.loads(_mask(base64.b64decode(data["options"]), data["id"]))
+        return cls(
+            data["id"],
+            data["points"],
+            tuple(data["hints"]),
+            data["prompt"],
+            tuple(Option(**o) for o in options),
+        )
+
+
+def _bare(text: str) -> str:
+    return "".join(character for character in text.casefold() if character not in "().: \t\n")
+
+
+def _mask(data: bytes, key: str) -> bytes:
+    """Keeps the right letter from being read off a file. Feedback at once cannot keep it from being tried."""
+    return bytes(a ^ b for a, b in zip(data, hashlib.shake_256(key.encode()).digest(len(data)), strict=True))

@@ -1,0 +1,140 @@
+"""Compares a result with the right one: type, then shape, then values."""
+
+from typing import Any
+
+import numpy as np
+
+from autograder.questions.call import Wrong
+from autograder.results import Label
+from autograder.submission.answers import Opaque
+
+TOLERANCE = 1e-6
+FLOOR = 1e-9
+NOT_RIGHT = "The result is not the right one."
+
+
+def compare(returned: Any, expected: Any, *, tolerance: float = TOLERANCE, floor: float = FLOOR) -> None:
+    """Raise `Wrong` unless the two agree. Lists, tuples and arrays may stand for each other.
+
+    Numbers agree within `tolerance` of the expected value, plus `floor` times the largest
+    expected value (or times 1, if that is more), which absorbs rounding around zero.
+    """
+    if expected is None or isinstance(expected, str | bool | set):
+        _compare_exactly(returned, expected)
+    elif isinstance(expected, dict):
+        if not isinstance(returned, dict):
+            raise _wrong_type(returned, "a dictionary")
+        if returned.keys() != expected.keys():
+            raise Wrong("The dictionary has the wrong keys.", label=Label.WRONG_SHAPE)
+        for key, value in expected.items():
+            compare(returned[key], value, tolerance=tolerance, floor=floor)
+    elif (wanted := as_numbers(expected)) is not None:
+        _compare_numbers(returned, wanted, tolerance, floor)
+    else:
+        _compare_items(returned, expected, tolerance, floor)
+
+
+def as_numbers(value: Any) -> np.ndarray | None:
+    """The value as an array of real numbers, if it is a number or a regular nest of them."""
+    try:
+        array = np.asarray(value)
+        if array.dtype == object and all(type(item) in (int, float) for item in array.flat):
+            array = array.astype(float)
+    except (ValueError, OverflowError):
+        return None
+    if array.dtype.kind == "c" and not array.imag.any():
+        array = array.real
+    return array.astype(float, copy=False) if array.dtype.kind in "iuf" else None
+
+
+def close(got: np.ndarray, wanted: np.ndarray, tolerance: float = TOLERANCE, floor: float = FLOOR) -> bool:
+    size = np.abs(wanted)
+    largest = size.max(initial=1.0)
+    with np.errstate(all="ignore"):
+        if not np.isfinite(largest):
+            return bool(np.allclose(got, wanted, rtol=tolerance, atol=floor, equal_nan=True))
+        return bool((np.abs(got - wanted) <= tolerance * size + floor * largest).all())
+
+
+def _compare_exactly(returned: Any, expected: Any) -> None:
+    if type(returned) is type(expected) and returned == expected:
+        return
+    # None can be a right answer, so naming the expected type would give a hidden answer away.
+    if returned is None or expected is None or type(returned) is type(expected):
+        raise Wrong(NOT_RIGHT)
+    raise _wrong_type(returned, _kind(expected))
+
+
+def _compare_numbers(returned: Any, wanted: np.ndarray, tolerance: float, floor: float) -> None:
+    got = as_numbers(returned)
+    if got is None:
+        raise _wrong_type(returned, _shape(wanted.shape))
+    if got.shape != wanted.shape:
+        message = f"The result should be {_shape(wanted.shape)}, but it is {_shape(got.shape)}."
+        raise Wrong(f"{message} {_shape_help(got.shape, wanted.shape)}".strip(), label=Label.WRONG_SHAPE)
+    if close(got, wanted, tolerance, floor):
+        return
+    if not np.isfinite(got).all():
+        raise Wrong(
+            "The result holds NaN or infinity. Look for a division by zero or the root of a negative."
+        )
+    raise Wrong(NOT_RIGHT)
+
+
+def _compare_items(returned: Any, expected: Any, tolerance: float, floor: float) -> None:
+    items = returned.tolist() if isinstance(returned, np.ndarray) else returned
+    wanted = expected.tolist() if isinstance(expected, np.ndarray) else expected
+    if not isinstance(wanted, list | tuple):
+        return _compare_exactly(items, wanted)
+    if not isinstance(items, list | tuple):
+        raise _wrong_type(returned, f"a sequence of {len(wanted)} items")
+    if len(items) != len(wanted):
+        message = f"The result should have {len(wanted)} items, but it has {len(items)}."
+        raise Wrong(message, label=Label.WRONG_SHAPE)
+    for position, (item, right) in enumerate(zip(items, wanted, strict=True), 1):
+        try:
+            compare(item, right, tolerance=tolerance, floor=floor)
+        except Wrong as wrong:
+            message = wrong.message.replace("The result", f"Item {position} of the result", 1)
+            raise Wrong(message, label=wrong.label) from None
+    return None
+
+
+def _wrong_type(returned: Any, wanted: str) -> Wrong:
+    message = f"The result should be {wanted}, but it is {_kind(returned)}."
+    if returned is None:
+        message += " Does every path through the function end in `return`?"
+    return Wrong(message, label=Label.WRONG_TYPE)
+
+
+def _kind(value: Any) -> str:
+    if isinstance(value, Opaque):
+        return f"an object of type {value.type_name}"
+    if (numbers := as_numbers(value)) is not None:
+        return _shape(numbers.shape)
+    if isinstance(value, list | tuple | np.ndarray):
+        return "a sequence whose items differ in size or are not all real numbers"
+    names = {type(None): "None", str: "a string", bool: "True or False", dict: "a dictionary"}
+    return names.get(type(value), f"of type {type(value).__name__}")
+
+
+def _shape(shape: tuple[int, ...]) -> str:
+    if not shape:
+        return "a single number"
+    if len(shape) == 1:
+        return f"a flat array of {shape[0]} number{'s' * (shape[0] != 1)}"
+    return f"an array of shape {shape}"
+
+
+def _shape_help(got: tuple[int, ...], wanted: tuple[int, ...]) -> str:
+    if not wanted:
+        return "Take the number out with `.item()`." if set(got) == {1} else "Is a sum missing?"
+    if got == wanted * 2:
+        return "A column combined with a flat array broadcasts to a square; keep both flat."
+    if tuple(size for size in got if size != 1) == wanted:
+        return "Flatten it with `.ravel()`."
+    if got == wanted[::-1]:
+        return "Rows and columns may be swapped."
+    if len(got) == len(wanted) and all(abs(a - b) <= 1 for a, b in zip(got, wanted, strict=True)):
+        return "The size is off by one: check where your ranges start and end."
+    return ""

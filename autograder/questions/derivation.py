@@ -1,0 +1,57 @@
+"""A derivation as a question: fetches the student's text and has the symbolic checker mark it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.questions.question import Attempt, Case, all_failed
+from autograder.results import Feedback, Label, QuestionResult
+from autograder.submission.answers import AnswerError
+from autograder.symbolic import Problem, check_derivation
+
+STUDENT_ID = "student_id"
+
+
+@dataclass(frozen=True)
+class DerivationQuestion:
+    problem: Problem
+
+    @property
+    def id(self) -> str:
+        return self.problem.id
+
+    @property
+    def points(self) -> float:
+        return self.problem.points
+
+    @property
+    def hints(self) -> Sequence[str]:
+        return self.problem.hints
+
+    @property
+    def cases(self) -> list[Case]:
+        return [Case(name, points) for name, points in self.problem.parts]
+
+    def judge(self, attempt: Attempt) -> QuestionResult:
+        note = ""
+        if self.problem.has_variants:
+            if not attempt.variant:
+                message = f"Set `{STUDENT_ID}` at the top of your file: this task's numbers depend on it."
+                return all_failed(self, Feedback(Label.NOT_STARTED, message))
+            note = f"Your version of this task: {self.problem.prompt(attempt.variant).strip()}"
+        try:
+            work = attempt.answers.value(self.id)
+        except AnswerError as error:
+            return all_failed(self, error.feedback, note)
+        lines = work if isinstance(work, list | tuple) else [work]
+        if all(line is None or (isinstance(line, str) and not line.strip()) for line in lines):
+            message = f"Not started: write your derivation in `{self.id}`."
+            return all_failed(self, Feedback(Label.NOT_STARTED, message), note)
+        if not all(isinstance(line, str | int | float) for line in lines):
+            message = f"`{self.id}` should be a string, a SymPy expression or equation, or a list of them."
+            return all_failed(self, Feedback(Label.WRONG_TYPE, message), note)
+        report = check_derivation("\n".join(map(str, lines)), self.problem, student=attempt.variant)
+        return QuestionResult(self.id, report.parts, report.lines, note=note)
+
+    def public(self) -> dict[str, Any]:
+        return {"kind": "derivation", "id": self.id, "problem": self.problem.public()}

@@ -1,0 +1,77 @@
+"""Results as plain text, for Otter's messages, Gradescope and the terminal."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from textwrap import indent
+
+from autograder.results import Feedback, LineVerdict, QuestionResult
+
+NOT_FULL_MARKS = "These are the public checks only. Your mark also rests on hidden checks with other inputs."
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def number(points: float) -> str:
+    return f"{round(points, 5):.12g}"
+
+
+def describe(feedback: Feedback) -> str:
+    rows = [feedback.message]
+    if feedback.place:
+        rows.append(f"At {feedback.place}:  {feedback.place.code.strip()}")
+    facts = {"Called:  ": feedback.call, "Returned:": feedback.returned, "Expected:": feedback.expected}
+    rows += [f"{heading} {fact}" for heading, fact in facts.items() if fact]
+    return printable("\n".join(rows))
+
+
+def describe_line(line: LineVerdict) -> str:
+    """The claim as it was understood, with its verdict; and where it fails, the place."""
+    rows = [f"{line.line:>3}  {line.verdict:<10}  {line.understood or line.source.strip()}"]
+    if line.span and line.source:
+        start, end = line.span
+        # A long line would wrap, and take the marks away from their place.
+        first = max(0, start - 50)
+        before, marked = line.source[first:start].lstrip(), line.source[start : min(end, start + 70)]
+        shown = before + line.source[start : start + 90 - len(before)]
+        excerpt = [shown.replace("\t", " "), " " * _width(before) + "^" * max(1, _width(marked))]
+        rows = rows if line.understood else [rows[0][:15].rstrip()]
+        rows += [indent(row, " " * 17, lambda _: True) for row in excerpt]
+    if line.message:
+        rows.append(indent(line.message, " " * 17))
+    return printable("\n".join(rows))
+
+
+def describe_lines(lines: Sequence[LineVerdict]) -> str:
+    return "\n".join(map(describe_line, lines))
+
+
+def describe_question(result: QuestionResult, *, public_only: bool = False) -> str:
+    """Each failed check with its cause. Checks that fail for one cause are listed together."""
+    checks = [check for check in result.checks if not (public_only and check.hidden)]
+    if not result.started and result.feedback:
+        return printable("\n".join(filter(None, [result.feedback.message, result.note])))
+    by_cause: dict[str, list[str]] = {}
+    for check in checks:
+        if check.feedback:
+            heading = f"Failed{' (hidden)' * check.hidden}: {check.name}"
+            by_cause.setdefault(describe(check.feedback), []).append(heading)
+    rows = ["\n".join([*headings, indent(cause, "    ")]) for cause, headings in by_cause.items()]
+    passed = f"{sum(check.passed for check in checks)} of {len(checks)} checks passed."
+    note = "" if public_only and not by_cause else printable(result.note)
+    return "\n".join(filter(None, [passed, *rows, describe_lines(result.lines), note]))
+
+
+def describe_public(results: Sequence[QuestionResult]) -> str:
+    """What a student may see before the marks are published."""
+    parts = [f"{r.id}\n{indent(describe_question(r, public_only=True), '    ')}" for r in results]
+    has_hidden = any(check.hidden for result in results for check in result.checks)
+    return "\n\n".join([NOT_FULL_MARKS] * has_hidden + parts)
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

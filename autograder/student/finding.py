@@ -1,0 +1,47 @@
+"""Works out which assignment, and which file, a student's command is about."""
+
+import re
+from pathlib import Path
+
+from autograder.course import Course
+from autograder.course.course import unknown
+from autograder.course.public import CHECKS, PublicAssignment
+from autograder.errors import InputError
+from autograder.questions.question import Question
+
+
+def handout_near(file: Path | None = None) -> Path | None:
+    """The handout that holds the file, or else the one that we are in."""
+    places = [file.resolve() if file.is_dir() else file.resolve().parent] if file else []
+    return next((folder for folder in [*places, Path.cwd()] if (folder / "tests" / CHECKS).is_file()), None)
+
+
+def assignment_for(file: Path, course: Path | None) -> PublicAssignment:
+    """For a file outside any handout: the course's assignment whose tasks it names most."""
+    words = set(re.findall(r"(\w+)\s*[(=]", file.read_bytes().replace(b"\0", b"").decode("latin-1")))
+    counts = {a: len(words.intersection(a.names)) for a in Course.at(course).assignments()}
+    best = max(counts, key=counts.__getitem__)
+    if not counts[best]:
+        raise InputError(f"{file} defines no task of any assignment; run `check` inside its handout")
+    return PublicAssignment.of(best)
+
+
+def find_question(name: str, course: Path | None, *, derivations_only: bool = False) -> Question:
+    """A question by its id, from the handout that we are in or else from the course."""
+    if not course and (handout := handout_near()):
+        return PublicAssignment.read(handout / "tests").question(name)
+    assignment_name, _, id = name.rpartition("/")
+    assignments = Course.at(course).assignments([assignment_name] if assignment_name else [])
+    ids = {a: [q.id for q in (a.derivations if derivations_only else a.declared)] for a in assignments}
+    holders = [assignment for assignment in assignments if id in ids[assignment]]
+    if not holders:
+        raise unknown("derivation" if derivations_only else "question", id, [i for a in ids for i in ids[a]])
+    if len(holders) > 1:
+        raise InputError(
+            f"several assignments have {id}; write {' or '.join(f'{a.name}/{id}' for a in holders)}"
+        )
+    if derivations_only:
+        holders[0].compile_derivations()
+    return next(
+        q for q in (holders[0].derivations if derivations_only else holders[0].questions) if q.id == id
+    )

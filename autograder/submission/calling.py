@@ -1,4 +1,4 @@
-"""Calls a student's function in this process, and says what went wrong. The child and `LocalAnswers` share it."""
+"""Calls a student's function in this process, for the child and `LocalAnswers`, and words its faults."""
 
 import ast
 import contextlib
@@ -75,7 +75,7 @@ def result_of(
 ) -> Any:
     """`finish` of a function's result, which may still run a generator's code. Raises `Fault`."""
     function = _defined(namespace, name)
-    if is_blank(function) or _is_untouched(function):
+    if is_blank(function) or is_untouched(function):
         raise Fault(Label.NOT_STARTED, f"`{name}` is not started.", *_definition(function))
     if not callable(function):
         raise Fault(
@@ -126,7 +126,7 @@ def _definition(value: Any) -> tuple[str, int]:
     return (function.__code__.co_filename, function.__code__.co_firstlineno) if function else ("", 0)
 
 
-def _is_untouched(value: Any) -> bool:
+def is_untouched(value: Any) -> bool:
     function = own_function(value)
     if not function or not {"NotImplementedError"}.issuperset(function.__code__.co_names):
         return False
@@ -173,7 +173,7 @@ def explain(
     if isinstance(error, NameError) and (cause := namespace.get("__failures__", {}).get(error.name)):
         return _needs(subject, str(error.name), cause, where)
     for name in (name for code, _ in frames[:20] for name in code.co_names):
-        if name not in (substitutes or ()) and _is_untouched(namespace.get(name)):
+        if name not in (substitutes or ()) and is_untouched(namespace.get(name)):
             return Fault(Label.EXCEPTION, f"{subject} needs `{name}`, which is not started.", *where, raised)
     label = Label.TOO_LARGE if isinstance(error, MemoryError) else Label.EXCEPTION
     return Fault(label, f"{subject} {_what_happened(error, raised, bool(frames))}", *where, raised)
@@ -202,7 +202,7 @@ def text_of(error: BaseException) -> str:
 
 def _what_happened(error: BaseException, raised: str, was_entered: bool) -> str:
     text = text_of(error)
-    summary = f"raised {raised}: {text}" if text else f"raised {raised}."
+    summary = f"raised {raised}: {text.strip().removesuffix('.')}" if text else f"raised {raised}"
     match error:
         case SystemExit():
             return "tried to end the program (exit). An answer gives its result with `return`."
@@ -222,7 +222,7 @@ def _what_happened(error: BaseException, raised: str, was_entered: bool) -> str:
             return f"{summary}. An answer may not use other files, the network or other programs."
         case TypeError() if not was_entered and "argument" in text:
             return f"{summary}. Keep the parameters exactly as the task gives them."
-    return summary
+    return summary if summary.endswith("?") else f"{summary}."
 
 
 def _redirect(*args: Any, _substitute_: Function, **kwargs: Any) -> Any:

@@ -24,7 +24,7 @@ _ESCAPE = re.compile(
 
 
 def keep_backslashes(source: str) -> str:
-    """Python source in which `"\\frac"` and `"\\underbrace"` hold those commands. Lines keep their numbers."""
+    """Python source in which `"\\frac"` and `"\\underbrace"` hold those commands. No line moves."""
     return _COMMENT_OR_STRING.sub(_mend, source) if "\\" in source else source
 
 

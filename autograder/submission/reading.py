@@ -206,11 +206,9 @@ def _helpers(main: _Source, sources: Sequence[_Source]) -> dict[str, str]:
 
 def _started(work: Work, names: Collection[str]) -> set[str]:
     """The answers that are more than stubs. With no names to go by, all such definitions."""
-    cells = [*work.cells, *map(Cell, work.modules.values())]
     bound = {
         name
-        for cell in cells
-        for piece in split(cell)
+        for piece in split([*work.cells, *map(Cell, work.modules.values())])
         for statement in piece.statements
         if not (statement.is_stub or statement.is_import)
         for name in statement.binds
@@ -254,7 +252,7 @@ def _choose(sources: Sequence[_Source], refused: Sequence[tuple[str, str]], name
     best, *others = sorted(works, key=merit, reverse=True)
     started = _started(best, names)
     listed = ", ".join(work.file for work in others[:5]) + (" and others" if others[5:] else "")
-    notes.append(f"Marked {best.file} ({len(started)} answers started), and not {listed}.")
+    notes.append(f"Marked {best.file} (answers started: {len(started)}), and not {listed}.")
     for other in others[:5] if names else ():
         if only_there := _started(other, names) - started:
             notes.append(

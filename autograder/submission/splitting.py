@@ -3,8 +3,8 @@
 import ast
 import hashlib
 import re
-import textwrap
 import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -13,7 +13,7 @@ from autograder.submission.literals import STRING, keep_backslashes
 from autograder.submission.statements import Statement, is_main_guard, statements_of
 from autograder.submission.work import Cell
 
-MAX_SYNTAX_ERRORS = 100  # in one cell or script
+MAX_SYNTAX_ERRORS = 100
 MAX_MAGICS = 50  # in one statement
 _LOOK_AHEAD = 50_000  # characters searched for a closing bracket or quote
 _CACHED_LENGTH = 2_000
@@ -49,17 +49,35 @@ class Piece:
     def is_broken(self) -> bool:
         return any(statement.error for statement in self.statements)
 
+    def tree(self) -> ast.Module:
+        with warnings.catch_warnings(action="ignore"):
+            return _without_magics("" if self.is_broken else keep_backslashes(self.source))[0]
+
     def place(self, line: int) -> Place:
         lines = self.source.rstrip().split("\n")
         line = min(max(line, 1), len(lines))
         return Place(self.first_line + line - 1, lines[line - 1].strip()[:200], self.cell)
 
 
-def split(cell: Cell) -> list[Piece]:
+def split(cells: Iterable[Cell]) -> list[Piece]:
+    """The pieces of a script or notebook, up to its `MAX_SYNTAX_ERRORS`th broken one."""
+    pieces: list[Piece] = []
+    errors = 0
+    for piece in (piece for cell in cells for piece in _pieces_of(cell)):
+        if piece.is_broken:
+            errors += 1
+            piece = _with_blame(piece, pieces[-1] if pieces else None)
+        pieces.append(piece)
+        if errors == MAX_SYNTAX_ERRORS:
+            break
+    return pieces
+
+
+def _pieces_of(cell: Cell) -> Iterable[Piece]:
     if cell.number is None:
         return _split(cell.source, 1, None)
     # Jupyter accepts a cell that is indented as a whole.
-    return [] if _FOREIGN_CELL.match(cell.source) else _split(_dedent(cell.source), 1, cell.number)
+    return () if _FOREIGN_CELL.match(cell.source) else _split(_dedent(cell.source), 1, cell.number)
 
 
 def _dedent(source: str) -> str:
@@ -72,24 +90,18 @@ def _skip_blank(text: str, start: int) -> int:
     return blank.end() if blank else start
 
 
-def _split(text: str, line: int, cell: int | None) -> list[Piece]:
-    pieces: list[Piece] = []
-    done = errors = 0
-    while (start := _skip_blank(text, done)) < len(text) and errors < MAX_SYNTAX_ERRORS:
+def _split(text: str, line: int, cell: int | None) -> Iterator[Piece]:
+    done = 0
+    while (start := _skip_blank(text, done)) < len(text):
         line += text.count("\n", done, start)
         piece = _next_piece(text, start)
-        piece = Piece(piece.filename, piece.source, piece.statements, line, cell)
         header, _, body = piece.source.partition("\n")
-        if not piece.is_broken:
-            pieces.append(piece)
-        elif is_main_guard(header) and body[:1].isspace() and "__main__" not in body:
-            pieces += _split(textwrap.dedent(body), line + 1, cell)
+        if piece.is_broken and is_main_guard(header) and body[:1].isspace() and "__main__" not in body:
+            yield from _split(_dedent(body), line + 1, cell)
         else:
-            errors += 1
-            pieces.append(_with_blame(piece, pieces[-1] if pieces else None))
+            yield Piece(piece.filename, piece.source, piece.statements, line, cell)
         done = start + len(piece.source)
         line += piece.source.count("\n")
-    return pieces
 
 
 def _next_piece(text: str, start: int) -> Piece:
@@ -153,9 +165,7 @@ def _with_blame(broken: Piece, previous: Piece | None) -> Piece:
     function = previous.statements[-1]
     if not function.is_definition or _returns(previous):
         return broken
-    fault = broken.statements[0]
-    binds = function.binds | (fault.binds if fault.is_definition else frozenset())
-    return replace(broken, statements=(replace(fault, binds=binds, is_definition=True, uses=function.binds),))
+    return replace(broken, statements=(replace(broken.statements[0], spoils=function.binds),))
 
 
 def _parse(source: str) -> Piece:

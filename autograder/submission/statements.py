@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 ANY_NAME = "*"  # what a star import or `exec` binds
+DYNAMIC = frozenset({"eval", "exec", "globals", "locals", "vars"})
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _ONLY_READS = {"print", "display", "plt", "grader"}
@@ -23,7 +24,10 @@ class Statement:
     code: bytes = b""  # marshalled; empty when there is an `error`
     error: str = ""
     binds: frozenset[str] = frozenset()
-    changes: frozenset[str] = frozenset()  # in place; for a definition, when it is called
+    # For a definition, these two are what a call of it does.
+    changes: frozenset[str] = frozenset()  # by `a[i] = …` or `global`
+    touches: frozenset[str] = frozenset()  # by `a.append(…)` or `fill(a)`, which may change it
+    spoils: frozenset[str] = frozenset()  # the function that a broken line slipped out of
     uses: frozenset[str] = frozenset()
     imports: tuple[str, ...] = ()  # at any depth
     is_definition: bool = False
@@ -82,7 +86,7 @@ def _statement(node: ast.stmt, source: str, filename: str) -> Statement:
         symbol.get_name() for symbol in scope.get_symbols() if symbol.is_assigned() or symbol.is_imported()
     }
     uses, changes = _globals_of(scope)
-    imports = []
+    imports, touches = [], set()
     for inner in _nested(node):
         match inner:
             case ast.Import(aliases):
@@ -93,14 +97,16 @@ def _statement(node: ast.stmt, source: str, filename: str) -> Statement:
             case ast.AugAssign(ast.Name(name)) if name in binds:
                 uses.add(name)
         changes.update(uses.intersection(_changed_by(inner)))
+        touches.update(uses.intersection(_touched_by(inner)))
     is_definition = isinstance(node, _DEFINITIONS)
-    if not is_definition and not changes.isdisjoint({"exec", "globals", "locals", "vars"}):
+    if not is_definition and not (changes | touches).isdisjoint(DYNAMIC):
         binds.add(ANY_NAME)
     return Statement(
         line=node.lineno,
         code=marshal.dumps(code),
         binds=frozenset(() if isinstance(node, ast.Delete) else binds),
         changes=frozenset(changes),
+        touches=frozenset(touches),
         uses=frozenset(uses),
         imports=tuple(imports),
         is_definition=is_definition,
@@ -134,14 +140,17 @@ def _nested(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _changed_by(node: ast.AST) -> Iterator[str]:
-    """The variables that `a[i] = …`, `a.append(…)` or `fill(a)` may change."""
     match node:
         case ast.Assign(targets) | ast.Delete(targets):
             for target in targets:
                 parts = target.elts if isinstance(target, ast.Tuple | ast.List) else [target]
                 yield from (_root(part) for part in parts if not isinstance(part, ast.Name))
-        case ast.AugAssign(target):
+        case ast.AugAssign(target) | ast.Expr(ast.Call(ast.Attribute(target, "seed"))):
             yield _root(target)
+
+
+def _touched_by(node: ast.AST) -> Iterator[str]:
+    match node:
         case ast.Expr(ast.Call(function, args, keywords)) if _root(function) not in _ONLY_READS:
             if not isinstance(function, ast.Name) or function.id == "exec":
                 yield _root(function)

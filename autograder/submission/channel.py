@@ -1,0 +1,115 @@
+"""Size-capped messages between the grader and a child: a JSON list, and raw bytes beside it."""
+
+import json
+import queue
+import socket
+import struct
+import threading
+from collections.abc import Callable
+from typing import IO, Any, Protocol
+
+TICK = 0.025  # seconds between two looks at a child that is busy
+MAX_JSON_BYTES = 8 << 20
+MAX_RAW_BYTES = 32 << 20
+
+_HEADER = struct.Struct("<II")
+_CHUNK = 1 << 16
+
+Message = tuple[list[Any], bytes]
+
+
+class Broken(BaseException):
+    """The other side is gone, or sent what is no message. No `except Exception` on the way may catch it."""
+
+
+class Stream(Protocol):
+    """A socket's two methods. Either may raise `TimeoutError` after a tick without progress."""
+
+    def recv(self, size: int, /) -> bytes: ...
+
+    def send(self, data: memoryview, /) -> int: ...
+
+
+class Pipes:
+    """A `Stream` on two pipes. A thread reads, because Windows cannot wait for a pipe with a time-out."""
+
+    def __init__(
+        self,
+        source: IO[bytes],
+        sink: IO[bytes],
+        timeout: float | None,
+        at_end: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._sink, self._timeout = sink, timeout
+        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._read, args=(source, at_end), daemon=True).start()
+
+    def _read(self, source: IO[bytes], at_end: Callable[[], None]) -> None:
+        with source:
+            while self._chunks.qsize() * _CHUNK < 8 * MAX_RAW_BYTES and (chunk := source.read(_CHUNK)):
+                self._chunks.put(chunk)
+        at_end()
+        self._chunks.put(b"")
+
+    def recv(self, size: int, /) -> bytes:
+        try:
+            return self._chunks.get(timeout=self._timeout)
+        except queue.Empty:
+            raise TimeoutError from None
+
+    def send(self, data: memoryview, /) -> int:
+        return self._sink.write(data)
+
+
+class Channel:
+    """`watch` is called at every step of waiting, with whether a whole tick went by in silence."""
+
+    def __init__(
+        self, stream: Stream | socket.socket, watch: Callable[[bool], None] = lambda silent: None
+    ) -> None:
+        self._stream, self._watch = stream, watch
+        self._buffer = bytearray()
+
+    def send(self, fields: list[Any], raw: bytes | bytearray = b"") -> None:
+        """Raises `OverflowError`, with nothing sent, when the message is too long."""
+        text = json.dumps(fields).encode()
+        if len(text) > MAX_JSON_BYTES or len(raw) > MAX_RAW_BYTES:
+            raise OverflowError
+        rest = memoryview(_HEADER.pack(len(text), len(raw)) + text + raw)
+        while rest:
+            try:
+                rest = rest[self._stream.send(rest) :]
+            except TimeoutError:
+                self._watch(True)
+            except OSError as error:
+                raise Broken from error
+
+    def receive(self) -> Message:
+        text_size, raw_size = _HEADER.unpack(self._take(_HEADER.size))
+        if text_size > MAX_JSON_BYTES or raw_size > MAX_RAW_BYTES:
+            raise Broken
+        text, raw = self._take(text_size), self._take(raw_size)
+        try:
+            fields = json.loads(text.decode("ascii"))
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise Broken from error
+        if not isinstance(fields, list):
+            raise Broken
+        return fields, raw
+
+    def _take(self, size: int) -> bytes:
+        while len(self._buffer) < size:
+            try:
+                chunk = self._stream.recv(_CHUNK)
+            except TimeoutError:
+                self._watch(True)
+                continue
+            except OSError as error:
+                raise Broken from error
+            if not chunk:
+                raise Broken
+            self._buffer += chunk
+            self._watch(False)
+        taken = bytes(self._buffer[:size])
+        del self._buffer[:size]
+        return taken

@@ -1,0 +1,158 @@
+"""The two ways to start a child: forked from a warm server on Linux, and spawned elsewhere."""
+
+import contextlib
+import os
+import select
+import shutil
+import signal
+import socket
+import subprocess
+from collections.abc import Sequence
+from typing import IO, Protocol, cast
+
+from autograder.submission.channel import TICK, Pipes, Stream
+from autograder.submission.settings import Settings, clean_environment, python_command
+
+LAST_WORDS_SECONDS = 2.0
+_TRACE_BYTES = 1 << 16
+# The server imports these itself, once, for the first child that wants them.
+_SHARED_LIBRARIES = (
+    "sympy",
+    "pandas",
+    "scipy.linalg",
+    "scipy.optimize",
+    "scipy.spatial",
+    "scipy.stats",
+    "sklearn",
+)
+
+
+class Process(Protocol):
+    @property
+    def stream(self) -> Stream: ...
+
+    def trace(self, process_id: int) -> str:
+        """End the child, and give what `faulthandler` wrote about where it stood."""
+
+    def close(self, folder: str) -> None: ...
+
+
+class ForkServer:
+    def __init__(self, settings: Settings) -> None:
+        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._owner = os.getpid()
+        with theirs:
+            # In a session of its own it outlives a Ctrl-C or a killed group, and so can clean up.
+            self._server = subprocess.Popen(
+                python_command(
+                    "server", "main", str(theirs.fileno()), str(self._owner), *settings.arguments()
+                ),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=clean_environment(),
+                cwd="/",
+                start_new_session=True,
+            )
+
+    def start(self, imports: Sequence[str]) -> Process:
+        wanted = [
+            name for name in _SHARED_LIBRARIES if any(f"{each}.".startswith(f"{name}.") for each in imports)
+        ]
+        ours, theirs = socket.socketpair()
+        trace, lifeline = os.pipe()
+        process = _Forked(ours, open(trace, "rb", 0))  # noqa: SIM115
+        with (
+            theirs,
+            open(lifeline, "wb", 0),
+            contextlib.suppress(OSError),
+        ):  # shows as a child that never starts
+            socket.send_fds(
+                self._control, [" ".join(["numpy", *wanted]).encode()], [theirs.fileno(), lifeline]
+            )
+        return process
+
+    def close(self) -> None:
+        self._control.close()
+        if os.getpid() == self._owner:
+            self._server.terminate()
+            self._server.wait()
+
+
+class _Forked:
+    """The server kills the child and removes its folder once nobody reads its trace pipe."""
+
+    def __init__(self, stream: socket.socket, trace: IO[bytes]) -> None:
+        self.stream, self._trace = stream, trace
+        stream.settimeout(TICK)
+
+    def trace(self, process_id: int) -> str:
+        with contextlib.suppress(OSError):
+            os.kill(process_id, signal.SIGUSR1)
+            # The connection closes when the child has written all of its trace and died.
+            death = select.poll()
+            death.register(self.stream, 0)
+            death.poll(LAST_WORDS_SECONDS * 1000)
+        os.set_blocking(self._trace.fileno(), False)
+        return (self._trace.read(_TRACE_BYTES) or b"").decode(errors="replace")
+
+    def close(self, folder: str) -> None:
+        self._trace.close()
+        self.stream.close()
+
+
+class Spawner:
+    """Keeps one child ready, so that it imports NumPy while the caller does other things."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._data = settings.data
+        self._owner = os.getpid()
+        self._ready: _Spawned | None = _Spawned(self._data)
+
+    def start(self, imports: Sequence[str]) -> Process:
+        ready, self._ready = self._ready, None
+        return ready if ready and os.getpid() == self._owner else _Spawned(self._data)
+
+    def close(self) -> None:
+        if self._ready and os.getpid() == self._owner:
+            self._ready.close("")
+
+
+class _Spawned:
+    """The child ends, and removes its folder, when its input is closed."""
+
+    def __init__(self, data: str) -> None:
+        self._process = subprocess.Popen(
+            python_command("child", "spawned", data),
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=clean_environment(),
+            start_new_session=True,
+            creationflags=getattr(
+                subprocess, "CREATE_NEW_PROCESS_GROUP", 0
+            ),  # Windows: out of Ctrl-C's reach
+        )
+        source, self._process.stdout = (
+            self._process.stdout,
+            None,
+        )  # the stream's own thread reads and closes it
+        self.stream = Pipes(cast(IO[bytes], source), cast(IO[bytes], self._process.stdin), TICK)
+        self._trace: bytes | None = None
+
+    def trace(self, process_id: int) -> str:
+        if self._trace is None:
+            self._trace = b""
+            try:
+                self._trace = self._process.communicate(timeout=LAST_WORDS_SECONDS)[1]
+            except subprocess.TimeoutExpired:
+                self._process.kill()
+                self._process.wait()
+                cast(IO[bytes], self._process.stderr).close()
+        return self._trace[:_TRACE_BYTES].decode(errors="replace")
+
+    def close(self, folder: str) -> None:
+        self.trace(self._process.pid)
+        if folder:
+            shutil.rmtree(folder, ignore_errors=True)

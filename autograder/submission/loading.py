@@ -1,0 +1,151 @@
+"""In the child: runs the planned statements, each on its own, so that a mishap costs only itself."""
+
+import builtins
+import contextlib
+import importlib
+import linecache
+import marshal
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograder.submission.calling import (
+    LIBRARIES,
+    Fault,
+    explain,
+    fault_of,
+    is_untouched,
+    missing,
+    placeholder,
+)
+from autograder.submission.limits import IMPORT_STEP, PASSES
+from autograder.submission.statements import is_blank
+from autograder.submission.surroundings import STAND_INS
+
+
+class Step(NamedTuple):
+    number: int
+    module: str
+    code: bytes
+    binds: frozenset[str]
+    spoils: frozenset[str]
+    filename: str
+    source: str
+    line: int
+    is_definition: bool
+    known_fault: tuple[str, str, int] | None
+
+
+class Loader:
+    """Loads the main file, and is the import hook for the student's helper modules."""
+
+    def __init__(self, plan: bytes, announce: Callable[[int], None]) -> None:
+        steps, self._answers, self._used_as_code, helpers, self._imports = marshal.loads(plan)
+        self._steps = [Step(*step) for step in steps]
+        self._helpers = {name for name in helpers if name.partition(".")[0] not in LIBRARIES | STAND_INS}
+        self._announce = announce
+        self.mishaps: list[Fault] = []
+
+    def load(self, import_first: bool) -> dict[str, Any]:
+        sys.meta_path.insert(0, self)
+        helpers = [name for name in self._imports if self._is_helper(name.partition(".")[0])]
+        if import_first:
+            # So that a slow library does not use up the time of the answer that imports it.
+            self._announce(IMPORT_STEP)
+            _try_imports([name for name in self._imports if name not in helpers])
+        main = sys.modules["__main__"] = ModuleType("__main__")
+        self.exec_module(main)
+        _try_imports(helpers)
+        self._announce = lambda number: None
+        return vars(main)
+
+    def _is_helper(self, name: str) -> bool:
+        return any(f"{helper}.".startswith(f"{name}.") for helper in self._helpers)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        return ModuleSpec(name, self, is_package=True) if self._is_helper(name) else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        namespace = vars(module)
+        namespace.update(__file__=os.path.abspath(f"{module.__name__}.py"), __failures__={})
+        steps = [step for step in self._steps if step.module == module.__name__]
+        if module.__name__ == "__main__":
+            for name in self._answers.difference(*(step.binds for step in steps)):
+                namespace[name] = placeholder(name, missing(name))
+        guarded = self._answers | self._used_as_code
+        earlier = {name: vars(builtins)[name] for name in guarded if name in vars(builtins)}
+        failed: dict[int, Fault] = {}
+        last_set: dict[str, int] = {}
+        pending = steps
+        for _ in range(PASSES):
+            for step in pending:
+                failed.pop(step.number, None)
+                if fault := self._run(step, namespace):
+                    failed[step.number] = fault
+                else:
+                    last_set.update(dict.fromkeys(step.binds, step.number))
+                for name in guarded.intersection(step.binds or namespace):
+                    if name in namespace and not self._displaces(name, earlier.get(name), namespace[name]):
+                        earlier[name] = namespace[name]
+            namespace.update(
+                (name, value)
+                for name, value in earlier.items()
+                if namespace.get(name, value) is not value and name in last_set
+            )
+            pending = [
+                step
+                for step in pending
+                if step.number in failed
+                and failed[step.number].raised in ("NameError", "AttributeError", "TypeError")
+                and all(last_set.get(name, -1) < step.number for name in step.binds)
+            ]
+        self.mishaps += [failed[step.number] for step in steps if step.number in failed and step.code]
+
+    def _run(self, step: Step, namespace: dict[str, Any]) -> Fault | None:
+        linecache.cache[step.filename] = (
+            0,
+            None,
+            [f"{line}\n" for line in step.source.split("\n")],
+            step.filename,
+        )
+        if step.known_fault:
+            label, message, line = step.known_fault
+            fault = Fault(label, message, step.filename, line)
+        else:
+            self._announce(step.number)
+            try:
+                exec(marshal.loads(step.code), namespace)
+                return None
+            except BaseException as error:
+                fault = explain(error, "This line", namespace)
+        for name in step.binds:
+            value = namespace.get(name)
+            if name in step.spoils or is_blank(value) or fault_of(value) or is_untouched(value):
+                namespace["__failures__"][name] = fault
+                if step.is_definition or name in step.spoils or name in self._answers:
+                    namespace[name] = placeholder(name, fault)
+        return fault
+
+    def _displaces(self, name: str, old: Any, new: Any) -> bool:
+        """Whether `sum = 3`, `np = None` or `residuals = residuals(…)` took a name that the answers need."""
+        if isinstance(old, str) and name not in self._used_as_code:
+            return not is_blank(old) and isinstance(new, np.ndarray | FunctionType)
+        was_code = isinstance(old, ModuleType | FunctionType | np.ufunc) or (
+            callable(old) and (name in self._answers or name in vars(builtins) or hasattr(old, "__name__"))
+        )
+        return was_code and not fault_of(old) and not (callable(new) or isinstance(new, ModuleType))
+
+
+def _try_imports(names: Sequence[str]) -> None:
+    for name in names:
+        if name not in sys.modules:
+            with contextlib.suppress(BaseException):  # the student's own statement will say why
+                importlib.import_module(name)

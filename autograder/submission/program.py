@@ -1,0 +1,128 @@
+"""A student's work as the trusted process sees it: parsed and planned, but never run."""
+
+import ast
+import marshal
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from autograder.results import Feedback, Label, Place
+from autograder.submission.slicing import Dependencies, Located, without_late_stubs
+from autograder.submission.splitting import MAX_SYNTAX_ERRORS, Piece, split
+from autograder.submission.statements import ANY_NAME
+from autograder.submission.work import Cell, Work
+
+MAIN = "__main__"
+
+_USED_AS_CODE = re.compile(
+    r"(?<![\w.])(?:(?:(?:dtype|key) *= *|map\()(\w+)|(\w+) *(?:\(|(?=\.[A-Za-z])))|astype\((\w+)"
+)
+
+
+class Program:
+    def __init__(self, work: Work, names: Collection[str]) -> None:
+        self.names = frozenset(names)
+        self._pieces: dict[str, tuple[str, Piece]] = {}
+        helpers = {name: self._read(name, [Cell(source)]) for name, source in work.modules.items()}
+        self._modules = {MAIN: self._read(MAIN, work.cells), **helpers}
+        imported = {name for module in helpers.values() for each in module for name in each.statement.binds}
+        self.steps: list[tuple[str, Located]] = []
+        for module, statements in self._modules.items():
+            wanted = self.names if module == MAIN else self.names | _words(work, module)
+            statements[:] = without_late_stubs(statements, self.names, imported)
+            self.steps += [(module, each) for each in Dependencies(statements, self.names).needed(wanted)[0]]
+        self.imports = sorted({name for _, each in self.steps for name in each.statement.imports})
+        self._graph = Dependencies([each for _, each in self.steps], self.names)
+        self._uses: dict[str, frozenset[str]] = {}
+
+    def _read(self, module: str, cells: Iterable[Cell]) -> list[Located]:
+        pieces = split(cells)
+        self._pieces.update({piece.filename: (module, piece) for piece in pieces})
+        return [Located(piece, statement) for piece in pieces for statement in piece.statements]
+
+    def uses(self, name: str) -> frozenset[str]:
+        if name not in self._uses:
+            statements, read = self._graph.needed([name])
+            # Through `helpers.predict` or `import predict as p`, only the words tell.
+            if len(self._modules) > 1:
+                words = set(re.findall(r"\w+", " ".join(each.piece.source for each in statements)))
+                read |= self._graph.needed(words)[1] | (words & self.names)
+            self._uses[name] = frozenset(read - {name})
+        return self._uses[name]
+
+    def plan(self, settled: dict[int, tuple[str, str, int]]) -> bytes:
+        """What the child needs to load the work. `settled` holds the faults of the steps to skip."""
+        steps = []
+        for index, (module, each) in enumerate(self.steps):
+            statement, piece = each.statement, each.piece
+            fault = settled.get(index)
+            if statement.error:
+                fault = (
+                    Label.SYNTAX_ERROR.value,
+                    f"Python cannot read this line. {statement.error}",
+                    statement.line,
+                )
+            binds = (statement.binds - {ANY_NAME}) | statement.spoils
+            about = (piece.filename, piece.source, statement.line, statement.is_definition)
+            steps.append((index, module, statement.code, binds, statement.spoils, *about, fault))
+        definitions = " ".join(each.piece.source for _, each in self.steps if each.statement.uses)
+        used_as_code = {name for names in _USED_AS_CODE.findall(definitions) for name in names if name}
+        return marshal.dumps((steps, self.names, used_as_code, list(self._modules)[1:], self.imports))
+
+    def syntax_notes(self) -> list[str]:
+        """The syntax errors outside the answers, and those that a sound copy of an answer hides."""
+        notes = []
+        for statements in self._modules.values():
+            sound = {
+                n
+                for each in statements
+                if each.statement.code and not each.statement.is_stub
+                for n in each.statement.binds
+            }
+            broken = [each for each in statements if each.statement.error]
+            notes += [
+                self.note(
+                    f"Python cannot read it. {each.statement.error}", each.piece.filename, each.statement.line
+                )
+                for each in broken
+                if self.names.isdisjoint((each.statement.binds - sound) | each.statement.spoils)
+            ]
+            if len(broken) >= MAX_SYNTAX_ERRORS:
+                notes.insert(
+                    0, f"After {MAX_SYNTAX_ERRORS} syntax errors, the rest of the file was not read."
+                )
+        return notes
+
+    def note(self, message: str, file: str, line: int) -> str:
+        feedback = self.feedback("", message, file, line)
+        where = f" at {feedback.place} (`{feedback.place.code}`)" if feedback.place else ""
+        return f"Skipped the statement{where}. {feedback.message}"
+
+    def feedback(self, label: str, message: str, file: str, line: int) -> Feedback:
+        place: Place | None = None
+        if file in self._pieces:
+            module, piece = self._pieces[file]
+            place = piece.place(line)
+            message += "" if module == MAIN else f" (The line is in {module.replace('.', '/')}.py.)"
+        return Feedback(label, message, place)
+
+    def stuck_at(self, frames: Sequence[tuple[str, int]]) -> tuple[str, int]:
+        """The loop around a stack's frames, outermost first. Where in it they stood is chance."""
+        loops = []
+        for file, line in frames:
+            if file in self._pieces:
+                loops += [(node, file) for node in _loops_around(self._pieces[file][1], line)]
+        loops.sort(key=lambda loop: not isinstance(loop[0], ast.While))
+        return (loops[0][1], loops[0][0].lineno) if loops else frames[-1]
+
+
+def _loops_around(piece: Piece, line: int) -> list[ast.While | ast.For]:
+    loops = (node for node in ast.walk(piece.tree()) if isinstance(node, ast.While | ast.For))
+    return [loop for loop in loops if loop.lineno <= line <= (loop.end_lineno or 0)]
+
+
+def _words(work: Work, module: str) -> set[str]:
+    """Every name that the other files could take from a helper module."""
+    others = [cell.source for cell in work.cells] + [
+        text for name, text in work.modules.items() if name != module
+    ]
+    return set(re.findall(r"\w+", " ".join(others)))

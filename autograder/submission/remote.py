@@ -1,0 +1,273 @@
+"""`Answers` whose code runs in a child process. Nothing that the child says is trusted."""
+
+import contextlib
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
+from typing import Any, NoReturn
+
+import numpy as np
+
+from autograder.errors import GraderError
+from autograder.results import Label
+from autograder.submission import limits
+from autograder.submission.answers import CALL_SECONDS, AnswerError
+from autograder.submission.channel import Broken, Channel
+from autograder.submission.launching import Process
+from autograder.submission.limits import IMPORT_STEP, PASSES
+from autograder.submission.peer import Peer
+from autograder.submission.program import Program
+from autograder.submission.watching import Overrun, Watch, too_slow
+from autograder.submission.wire import Decoder, Malformed, TooLarge
+from autograder.submission.work import Work
+
+MAX_LOST_STEPS = 10  # after so many restarts for top-level statements, only definitions and imports run
+
+_CHILD_LABELS = {
+    Label.NOT_STARTED,
+    Label.MISSING,
+    Label.SYNTAX_ERROR,
+    Label.EXCEPTION,
+    Label.TIMED_OUT,
+    Label.CRASHED,
+    Label.TOO_LARGE,
+    Label.WRONG_TYPE,
+}
+_FRAME = re.compile(r'File "(<work \w+>)", line (\d{1,9})')
+_CRASH = Overrun(Label.CRASHED, "crashed Python, or ended it.")
+
+
+class _Child:
+    def __init__(self, process: Process) -> None:
+        self.process, self.watch = process, Watch()
+        self.channel = Channel(process.stream, self.watch)
+        self.peer = Peer(self.channel, "grader", self._count_callback)
+        self.calls = self._callbacks = 0
+
+    def greet(self) -> None:
+        try:
+            fields, _ = self.channel.receive()
+        except (Broken, Overrun):
+            fields = ["failed", "it ended or hung"]
+        if fields[0] != "ready":
+            raise GraderError(f"The process for a student's code did not start: {fields[1]}")
+        _, self.watch.process_id, self.watch.folder = fields
+
+    def ask(self, name: str, call: Any, seconds: float) -> tuple[list[Any], bytes]:
+        self.calls += 1
+        self._seconds, self._callbacks = seconds, 0
+        self.watch.allow(seconds)
+        with contextlib.ExitStack() as self._bounds:
+            self._bounds.callback(self.peer.forget_functions)
+            try:
+                self.peer.send([name, seconds], call)
+            except TooLarge as error:
+                raise GraderError(f"The arguments for {name} are too large: {error}.") from error
+            return self.peer.reply()
+
+    def _count_callback(self) -> None:
+        if not self._callbacks:
+            _claim_blas_memory()
+            self._bounds.enter_context(limits.bounded(limits.CALLBACK_FACTOR * self._seconds, self._overrun))
+        self._callbacks += 1
+        if self._callbacks > limits.MAX_CALLBACKS:
+            self._overrun()
+
+    def _overrun(self) -> NoReturn:
+        raise too_slow(self._seconds)
+
+    def stack(self) -> list[tuple[str, int]]:
+        """End the child, and give the student's frames that it was in, outermost first."""
+        trace = self.process.trace(self.watch.process_id)
+        return [(file, int(line)) for file, line in reversed(_FRAME.findall(trace))]
+
+
+@cache
+def _claim_blas_memory() -> None:
+    """BLAS ends the process if it cannot get its buffers, so it must have them before memory is limited."""
+    np.linalg.solve(np.eye(200) @ np.eye(200), np.ones(200))
+
+
+class RemoteAnswers:
+    """Starts a child at the first need, and again after a time-out or a crash."""
+
+    def __init__(self, work: Work, names: Collection[str], start: Callable[[Sequence[str]], Process]) -> None:
+        self._work, self._start = work, start
+        self._child: _Child | None = None
+        self._starts = 0
+        self._slow: set[str] = set()
+        self._plan(names)
+
+    def _plan(self, names: Collection[str]) -> None:
+        self.close()
+        self._program = Program(self._work, names)
+        self._lost_steps: dict[int, tuple[str, str, int]] = {}
+        self._mishaps: list[str] = []
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Skipped top-level statements, with the cause and the line. Read it after the last call."""
+        return tuple(dict.fromkeys(self._program.syntax_notes() + self._mishaps))[: limits.MAX_NOTES]
+
+    def value(self, name: str) -> Any:
+        return self._ask(name, None, CALL_SECONDS)
+
+    def call(
+        self,
+        name: str,
+        args: Sequence[Any],
+        kwargs: Mapping[str, Any],
+        *,
+        substitutes: Mapping[str, Callable[..., Any]] | None = None,
+        seconds: float = CALL_SECONDS,
+    ) -> Any:
+        # One endless loop must not cost the whole limit in every check that reaches it.
+        if self._slow and not self._slow.isdisjoint({name, *self.uses(name)}.difference(substitutes or ())):
+            seconds *= limits.SECOND_CHANCE
+        try:
+            return self._ask(name, [list(args), dict(kwargs), dict(substitutes or {})], seconds)
+        except AnswerError as error:
+            if error.feedback.label == Label.TIMED_OUT and self._slow.isdisjoint(
+                self.uses(name).difference(substitutes or ())
+            ):
+                self._slow.add(name)
+            raise
+
+    def uses(self, name: str) -> frozenset[str]:
+        self._include(name)
+        return self._program.uses(name)
+
+    def close(self) -> None:
+        if self._child:
+            self._child.process.close(self._child.watch.folder)
+            self._child = None
+
+    def _include(self, name: str) -> None:
+        if name not in self._program.names:
+            self._plan({*self._program.names, name})
+
+    def _ask(self, name: str, call: Any, seconds: float, is_retry: bool = False) -> Any:
+        self._include(name)
+        child = self._child or self._load()
+        try:
+            return self._result(*child.ask(name, call, seconds))
+        except AnswerError as error:
+            failure = error
+        except (Broken, Overrun) as error:
+            label, what, file, line = self._cause(child, error)
+            failure = AnswerError(self._program.feedback(label, f"`{name}` {what}", file, line))
+        except BaseException:
+            self.close()  # it may be half-way through a message
+            raise
+        # An earlier answer, or the system, may be to blame for these. A fresh child tells.
+        is_doubtful = failure.feedback.label == Label.CRASHED or (
+            failure.feedback.label == Label.TOO_LARGE and child.calls > 1
+        )
+        if is_doubtful and not is_retry and self._child is None:
+            return self._ask(name, call, seconds, is_retry=True)
+        raise failure
+
+    def _result(self, fields: list[Any], raw: bytes) -> Any:
+        match fields:
+            case ["result", bool(is_spent), data]:
+                try:
+                    value = Decoder(raw).decode(data)
+                except (Malformed, TooLarge) as error:
+                    raise Broken from error
+                if is_spent:
+                    self.close()
+                return value
+            case ["fault", bool(is_spent), fault]:
+                label, message, file, line, raised = _checked_fault(fault)
+                if is_spent:
+                    self.close()
+                raise AnswerError(self._program.feedback(label, message, file, line), raised)
+        raise Broken
+
+    def _cause(self, child: _Child, error: Broken | Overrun) -> tuple[Label, str, str, int]:
+        overrun = error if isinstance(error, Overrun) else _CRASH
+        stack = child.stack()
+        self.close()
+        if not stack:
+            return overrun.label, overrun.what, "", 0
+        return (
+            overrun.label,
+            overrun.what,
+            *(stack[-1] if overrun is _CRASH else self._program.stuck_at(stack)),
+        )
+
+    def _load(self) -> _Child:
+        """Each statement that hangs or crashes is left out of the next attempt."""
+        crashes: set[int | None] = set()
+        while True:
+            child = self._child = _Child(self._start(self._program.imports))
+            reached: list[int] = []
+            try:
+                child.greet()
+                self._run_steps(child, reached)
+                return child
+            except (Broken, Overrun) as error:
+                label, what, file, line = self._cause(child, error)
+            except BaseException:
+                self.close()
+                raise
+            step = reached[-1] if reached else None
+            if label == Label.CRASHED and step not in crashes:
+                crashes.add(step)  # once may be the system's doing
+            elif step is None:
+                raise GraderError("The process for a student's code ended before any of that code ran.")
+            elif step in self._lost_steps or len(self._lost_steps) > 2 * MAX_LOST_STEPS:
+                self._give_up(label, what, lambda statement: True)
+            else:
+                self._lose(step, label, what, file, line)
+
+    def _run_steps(self, child: _Child, reached: list[int]) -> None:
+        self._starts += 1
+        steps = self._program.steps
+        child.channel.send(
+            [self._starts, IMPORT_STEP not in self._lost_steps], self._program.plan(self._lost_steps)
+        )
+        seconds = limits.STEP_SECONDS * (limits.SECOND_CHANCE if self._lost_steps else 1)
+        while True:
+            match child.channel.receive()[0]:
+                case ["step", int(step)] if IMPORT_STEP <= step < len(steps) and len(reached) <= PASSES * len(
+                    steps
+                ):
+                    child.watch.allow(
+                        limits.IMPORT_SECONDS if step == IMPORT_STEP and not reached else seconds
+                    )
+                    reached.append(step)
+                case ["loaded", list(faults)]:
+                    checked = map(_checked_fault, faults[: limits.MAX_NOTES])
+                    self._mishaps = [
+                        self._program.note(message, file, line) for _, message, file, line, _ in checked
+                    ]
+                    return
+                case _:
+                    raise Broken
+
+    def _lose(self, step: int, label: Label, what: str, file: str, line: int) -> None:
+        if step != IMPORT_STEP and file != (each := self._program.steps[step][1]).piece.filename:
+            line = each.statement.line
+        self._lost_steps[step] = (label.value, f"This line {what}", line)
+        if len(self._lost_steps) == MAX_LOST_STEPS:
+            self._give_up(label, what, lambda statement: not (statement.is_definition or statement.is_import))
+
+    def _give_up(self, label: Label, what: str, drops: Callable[[Any], bool]) -> None:
+        message = f"This line was not run, because too much of the file's top level {what}"
+        remaining = [index for index, (_, each) in enumerate(self._program.steps) if drops(each.statement)]
+        if IMPORT_STEP in self._lost_steps and self._lost_steps.keys() >= set(remaining):
+            raise GraderError("The process for a student's code ended though none of that code ran.")
+        for index in [IMPORT_STEP, *remaining]:
+            self._lost_steps.setdefault(index, (label.value, message, 1))
+
+
+def _checked_fault(fault: Any) -> tuple[Label, str, str, int, str]:
+    match fault:
+        case [str(label), str(message), str(file), int(line), str(raised)] if label in _CHILD_LABELS:
+            return Label(label), _printable(message[:1000]), file, line, _printable(raised[:80])
+    raise Broken
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)

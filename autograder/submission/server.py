@@ -1,0 +1,191 @@
+"""The fork server: it has imported the libraries, and has never seen a solution or anyone's work."""
+
+import contextlib
+import faulthandler
+import gc
+import importlib
+import io
+import os
+import select
+import signal
+import socket
+import sys
+import tempfile
+import traceback
+from typing import NoReturn
+
+import numpy as np
+
+from autograder.submission import child, confinement, limits, surroundings
+from autograder.submission.channel import Channel
+from autograder.submission.settings import Guard, Settings
+
+ORPHAN_CHECK_MS = 100
+_COMMON_IMPORTS = (
+    "numpy.ma",
+    "numpy.polynomial",
+    "numpy.typing",
+    "encodings.utf_8_sig",
+    "gzip",
+    "statistics",
+)
+
+
+def main(control: str, owner: str, *settings: str) -> NoReturn:
+    """Serve until told to end, or until the owner is gone. Then leave nothing behind."""
+    _warm_up()
+    wake, woken = socket.socketpair()
+    wake.setblocking(False)
+    signal.set_wakeup_fd(wake.fileno())
+    for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(ending, lambda *_: None)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    server = None
+    try:
+        server = _Server(Settings.from_arguments(settings))
+        server.prepare()
+        server.serve(socket.socket(fileno=int(control)), woken.fileno(), int(owner))
+    except Exception:
+        traceback.print_exc()
+    finally:
+        try:
+            if server:
+                server.close()
+        finally:
+            child.end_process(0)
+
+
+def _warm_up() -> None:
+    """Do once what every child would otherwise do for itself."""
+    for name in _COMMON_IMPORTS:
+        importlib.import_module(name)
+    points = np.loadtxt(io.StringIO("0,1\n1,2\n2,5"), delimiter=",")
+    np.linalg.solve(points.T @ points, np.polyfit(points[:, 0], points[:, 1], 1))
+    np.random.default_rng(0).permutation(3)
+
+
+class _Server:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._children: dict[int, tuple[int, str]] = {}  # process id and folder, by the lifeline's descriptor
+        self._root = os.path.realpath(tempfile.mkdtemp(prefix="autograder-"))
+
+    def prepare(self) -> None:
+        guard = self._settings.guard
+        if guard in (Guard.FULL, Guard.READ_ONLY):
+            self._filter = confinement.SystemCallFilter(may_write=guard is Guard.FULL)
+        if guard is Guard.FULL:
+            confinement.hide(self._settings.readable, self._settings.hidden, self._root)
+        if guard is not Guard.NONE:
+            confinement.drop_capabilities()
+        self._sleep = surroundings.prepare()
+        tempfile.tempdir = None
+        os.umask(0o077)
+        gc.freeze()
+
+    def serve(self, control: socket.socket, woken: int, owner: int) -> None:
+        events = select.poll()
+        events.register(control, select.POLLIN)
+        events.register(woken, select.POLLIN)
+        while os.getppid() == owner:
+            for descriptor, _ in events.poll(ORPHAN_CHECK_MS):
+                if descriptor in self._children:
+                    events.unregister(descriptor)
+                    self._end(descriptor)
+                    continue
+                if descriptor == woken:
+                    return
+                libraries, descriptors, _, _ = socket.recv_fds(control, 4096, 2)
+                if not descriptors:
+                    return
+                self._import(libraries.decode().split())
+                self._start(*descriptors)
+                events.register(descriptors[1], 0)  # an error event says that its reader has let go
+
+    def _import(self, libraries: list[str]) -> None:
+        for name in libraries:
+            if name not in sys.modules:
+                with contextlib.suppress(ImportError):
+                    library = importlib.import_module(name)
+                    if name == "sympy":  # much of it loads at first use
+                        x = library.Symbol("x")
+                        str(library.Sum(x**2 / 2, (library.Symbol("n"), 1, x)).diff(x) + library.sin(x))
+                gc.freeze()
+
+    def _start(self, connection: int, lifeline: int) -> None:
+        folder = child.make_folder(self._root, self._settings.data, link=self._settings.guard is Guard.FULL)
+        server = os.getpid()
+        if process := os.fork():
+            os.close(connection)
+            self._children[lifeline] = process, folder
+            return
+        try:
+            self._become_child(connection, lifeline, folder, server)
+        finally:
+            child.end_process(1)
+
+    def _become_child(self, connection: int, trace: int, folder: str, server: int) -> None:
+        os.setsid()
+        confinement.die_with_parent()
+        if os.getppid() != server:
+            return
+        signal.set_wakeup_fd(-1)
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
+            signal.signal(number, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        low, high = sorted((connection, trace))
+        for first, last in ((3, low), (low + 1, high), (high + 1, 2**31 - 1)):
+            os.closerange(first, last)
+        channel = Channel(socket.socket(fileno=connection))
+        try:
+            child.silence()
+            faulthandler.enable(trace)
+            faulthandler.register(signal.SIGUSR1, trace, chain=True)
+            limits.limit_this_process()
+            if self._settings.guard is Guard.FULL:
+                confinement.restrict_files(self._settings.readable, folder)
+            if self._settings.guard in (Guard.FULL, Guard.READ_ONLY):
+                self._filter.enforce()
+        except Exception as error:
+            channel.send(["failed", repr(error)])
+        else:
+            child.serve(channel, folder, self._sleep)
+
+    def _end(self, lifeline: int) -> None:
+        process, folder = self._children.pop(lifeline)
+        os.kill(process, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process, signal.SIGKILL)  # what an unconfined child started
+        os.waitpid(process, 0)
+        os.close(lifeline)
+        _remove(folder)
+
+    def close(self) -> None:
+        for lifeline in list(self._children):
+            self._end(lifeline)
+        _remove(self._root)
+
+
+def _remove(folder: str) -> None:
+    """Like `shutil.rmtree`, for folders nested to any depth."""
+    with contextlib.suppress(OSError):
+        os.chdir(os.path.dirname(folder))
+        names = [os.path.basename(folder)]
+        os.chdir(names[0])
+        while names:
+            with os.scandir() as entries:
+                inner = next((entry.name for entry in entries if not _unlinked(entry)), None)
+            if inner:
+                os.chmod(inner, 0o700)
+                os.chdir(inner)
+                names.append(inner)
+            else:
+                os.chdir("..")
+                os.rmdir(names.pop())
+
+
+def _unlinked(entry: os.DirEntry[str]) -> bool:
+    if entry.is_dir(follow_symlinks=False):
+        return False
+    os.unlink(entry.name)
+    return True

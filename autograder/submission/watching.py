@@ -1,0 +1,79 @@
+"""Watches a child from outside, where its code cannot interfere."""
+
+import sys
+import time
+from typing import Any
+
+from autograder.results import Label
+from autograder.submission import limits
+from autograder.submission.channel import TICK, Broken
+
+
+class Overrun(BaseException):
+    """A limit was passed. It is no `Exception`, so that it gets through a callback."""
+
+    def __init__(self, label: Label, what: str) -> None:
+        super().__init__(label, what)
+        self.label, self.what = label, what
+
+
+def too_slow(seconds: float) -> Overrun:
+    return Overrun(Label.TIMED_OUT, f"did not finish within {seconds:g} s. Look for a loop that never ends.")
+
+
+class Watch:
+    """Counts CPU time, so that a busy machine changes no mark. A quick call is never looked at."""
+
+    def __init__(self) -> None:
+        self.process_id, self.folder = 0, ""
+        self._process: Any = None
+        self._next_scratch_check = time.monotonic() + TICK
+        self.allow(limits.IMPORT_SECONDS)
+
+    def allow(self, seconds: float) -> None:
+        """Start the clock for a call or a statement."""
+        self._seconds = seconds
+        self._next_check = time.monotonic() + TICK
+        self._first_cpu: float | None = None
+        self._last_cpu = 0.0
+        self._ticks = self._idle_ticks = 0
+
+    def __call__(self, silent: bool) -> None:
+        now = time.monotonic()
+        if now >= self._next_scratch_check and self.folder:
+            self._next_scratch_check = now + TICK
+            if limits.scratch_is_full(self.folder):
+                raise Overrun(Label.TOO_LARGE, "wrote more files than are allowed.")
+        if silent or now >= self._next_check:
+            self._next_check = now + TICK
+            self._ticks += 1  # ticks, not the clock: a laptop may have been asleep
+            if self._ticks * TICK > limits.WALL_FACTOR * max(self._seconds, 1):
+                raise too_slow(self._seconds)
+            if self.process_id:
+                self._look(silent)
+
+    def _look(self, silent: bool) -> None:
+        import psutil
+
+        try:
+            self._process = self._process or psutil.Process(self.process_id)
+            with self._process.oneshot():
+                cpu, status = sum(self._process.cpu_times()[:2]), self._process.status()
+                memory = 0 if sys.platform == "linux" else self._process.memory_info().rss
+        except psutil.Error as error:
+            raise Broken from error
+        if self._first_cpu is None:
+            self._first_cpu = cpu
+        if cpu - self._first_cpu > self._seconds:
+            raise too_slow(self._seconds)
+        if memory > 2 * limits.MEMORY_BYTES:  # on Linux the kernel keeps this limit
+            raise Overrun(Label.TOO_LARGE, "used more memory than is allowed.")
+        # Only Linux tells a process that waits its turn from one that waits for nothing.
+        waits_its_turn = sys.platform == "linux" and status in (
+            psutil.STATUS_RUNNING,
+            psutil.STATUS_DISK_SLEEP,
+        )
+        self._idle_ticks += silent and cpu == self._last_cpu and not waits_its_turn
+        self._last_cpu = cpu
+        if self._idle_ticks * TICK > limits.BLOCKED_SECONDS * min(self._seconds / 2, 5):
+            raise Overrun(Label.TIMED_OUT, "waits for something that never comes.")

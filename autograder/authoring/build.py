@@ -26,6 +26,7 @@ latex2mathml>=3.77
 matplotlib>=3.8
 numpy>=2.0
 otter-grader>=7.0,<7.1
+psutil>=5.9
 sympy>=1.14,<1.15
 watchfiles>=1.0
 """

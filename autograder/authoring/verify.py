@@ -82,9 +82,7 @@ def _extremes(assignment: Assignment, handout: dict[Path, bytes], mark: Mark) ->
     idle = "".join(f"def {id}(*args, **kwargs):\n    return None\n" for id in assignment.code)
     for id in assignment.code:
         if mark("idle.py", idle.encode(), assignment.questions, id)[0].score:
-            yield _fault(
-                assignment, id, "always returning None earns marks; give each check a call with a result"
-            )
+            yield _fault(assignment, id, "returning None earns marks; give each check a call with a result")
 
 
 def _sample_faults(
@@ -133,6 +131,4 @@ def _squeezed(text: str) -> str:
 
 
 def _fault(assignment: Assignment, id: str, message: str) -> AuthorError:
-    if id in assignment.code:
-        return fault_in(assignment.code[id].reference, f"{id}: {message}")
-    return AuthorError(f"{id}: {message}", assignment.folder)
+    return assignment.fault(next(question for question in assignment.declared if question.id == id), message)

@@ -6,11 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from autograder.course.declarations import CHOICES, DERIVATIONS, placed, read_choices, read_derivations
+from autograder.course.declarations import (
+    CHOICES,
+    DERIVATIONS,
+    fault_at,
+    placed,
+    read_choices,
+    read_derivations,
+)
 from autograder.course.lesson import LESSON, Lesson
 from autograder.course.modules import import_code
 from autograder.errors import AuthorError
 from autograder.questions import Code
+from autograder.questions.declare import fault_in
 from autograder.questions.derivation import STUDENT_ID, DerivationQuestion
 from autograder.questions.marker import has_variants
 from autograder.questions.question import Question
@@ -18,7 +26,18 @@ from autograder.symbolic import DeclarationError, warm_up
 
 SOURCES = (LESSON, "questions.py", DERIVATIONS, CHOICES)
 # Names that lessons, or the columns of grades.csv, use for themselves.
-RESERVED = {"grader", "needs", "np", "plt", "student", "total", "possible", "status", "late_penalty", STUDENT_ID}
+RESERVED = {
+    "grader",
+    "needs",
+    "np",
+    "plt",
+    "student",
+    "total",
+    "possible",
+    "status",
+    "late_penalty",
+    STUDENT_ID,
+}
 
 
 @dataclass(frozen=True)
@@ -61,18 +80,20 @@ class Assignment:
     def declared(self) -> tuple[Code | Question, ...]:
         """The questions in the lesson's order, without running any reference."""
         found: dict[str, Code | Question] = {}
-        for file, questions in (
-            ("questions.py", list(self.code.values())),
-            (DERIVATIONS, self.derivations),
-            (CHOICES, read_choices(self.folder / CHOICES)),
-        ):
-            for question in questions:
-                if problem := _id_problem(question.id, found):
-                    raise AuthorError(f"the id {question.id!r} {problem}; rename it", self.folder / file)
-                found[question.id] = question
+        for question in [*self.code.values(), *self.derivations, *read_choices(self.folder / CHOICES)]:
+            if problem := _id_problem(question.id, found):
+                raise self.fault(question, f"this id {problem}; rename it")
+            found[question.id] = question
         if not found:
             raise AuthorError(f"there is no question; add {DERIVATIONS} or questions.py", self.folder)
         return tuple(found[id] for id in self.lesson.order(list(found)))
+
+    def fault(self, question: Code | Question, message: str) -> AuthorError:
+        """An author's error, placed where the question is declared."""
+        if isinstance(question, Code):
+            return fault_in(question.reference, f"{question.id}: {message}")
+        file = DERIVATIONS if isinstance(question, DerivationQuestion) else CHOICES
+        return fault_at(self.folder / file, question.id, message)
 
     @cached_property
     def questions(self) -> tuple[Question, ...]:

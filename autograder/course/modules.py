@@ -28,6 +28,8 @@ def import_modules(folder: Path, names: list[str]) -> list[ModuleType]:
     sys.modules[package] = ModuleType(package)
     sys.modules[package].__path__ = [str(folder)]
     importlib.invalidate_caches()
+    # Cached bytecode misses an edit that keeps a file's size and its second.
+    wrote_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         return [importlib.import_module(f"{package}.{name}") for name in names]
     except AuthorError:
@@ -38,3 +40,5 @@ def import_modules(folder: Path, names: list[str]) -> list[ModuleType]:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).parent == folder]
         place = (frames[-1].filename, frames[-1].lineno) if frames else (folder, None)
         raise AuthorError(f"{type(error).__name__}: {error}; mend this line", *place) from error
+    finally:
+        sys.dont_write_bytecode = wrote_none

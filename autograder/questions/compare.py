@@ -19,6 +19,10 @@ def compare(returned: Any, expected: Any, *, tolerance: float = TOLERANCE, floor
     Numbers agree within `tolerance` of the expected value, plus `floor` times the largest
     expected value (or times 1, if that is more), which absorbs rounding around zero.
     """
+    if isinstance(expected, Opaque):
+        raise Wrong(
+            f"a {expected.type_name} cannot be compared; return numbers, strings, None, or lists of them"
+        )
     if expected is None or isinstance(expected, str | bool | set):
         _compare_exactly(returned, expected)
     elif isinstance(expected, dict):

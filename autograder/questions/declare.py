@@ -18,7 +18,7 @@ from autograder.questions.code_question import CodeQuestion
 from autograder.questions.compare import FLOOR, TOLERANCE
 from autograder.questions.question import Case
 from autograder.results import split_points
-from autograder.submission.answers import CALL_SECONDS, Opaque
+from autograder.submission.answers import CALL_SECONDS
 from autograder.submission.wire import plain
 
 # Small, so that hard-coding the examples earns little.
@@ -130,9 +130,7 @@ class Code:
             expected = _run(self.reference, call)
             self._question.assess(call, expected, expected)
         except Wrong as wrong:
-            cure = "return numbers, strings, None, or lists or arrays of them"
-            cause = cure if isinstance(expected, Opaque) else wrong.message
-            raise fault_in(inputs, f"{self.id}'s reference fails its own check here: {cause}") from None
+            raise fault_in(inputs, f"{self.id}'s reference fails this check: {wrong.message}") from None
         except Exception as error:
             raise fault_from(error, inputs) from error
         mistaken: dict[str, Any] = {}

@@ -1,0 +1,95 @@
+import ast
+import json
+import re
+import tomllib
+
+import pytest
+
+from autograder.authoring import source
+from autograder.authoring.handout import handout_files, write_handout
+from autograder.course import Course
+from autograder.errors import InputError
+from tests.support import ROOT
+
+COURSE = Course.at(None)
+
+
+def squeezed(text):
+    return re.sub(r"\s", "", text)
+
+
+def strings_in(value):
+    if isinstance(value, str):
+        return value
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return "".join(map(strings_in, items))
+
+
+@pytest.fixture(scope="module")
+def secrets():
+    """The code of every solution, mistake and alternative, and every written derivation, in the course."""
+    found = {}
+    for assignment in COURSE.assignments():
+        for code in assignment.code.values():
+            for function in [code.reference, *code.alternatives, *(m.function for m in code.mistakes)]:
+                found[f"{code.id}: {function.__name__}"] = source.body(function)
+        for question in assignment.derivations:
+            problem = question.problem
+            texts = [problem.answer(), *problem.other_answers(), *dict(problem.wrong_answers()).values()]
+            found |= {f"{problem.id}: {number}": text for number, text in enumerate(texts)}
+    assert len(found) > 100
+    return found
+
+
+@pytest.mark.parametrize("name", COURSE.names())
+def test_no_handout_holds_a_solution_a_hidden_check_or_a_mistake(name, secrets):
+    assignment = COURSE.assignment(name)
+    files = handout_files(assignment)
+    texts = [
+        strings_in(json.loads(content)) if path.suffix in (".json", ".ipynb") else content.decode()
+        for path, content in files.items()
+    ]
+    everything = squeezed("".join(texts))
+    assert [name for name, secret in secrets.items() if squeezed(secret) in everything] == []
+    assert not {"questions.py", "mistakes.py", "alternatives.py", "derivations.toml"} & {
+        p.name for p in files
+    }
+
+    recorded = json.loads(next(content for path, content in files.items() if path.name == "checks.json"))
+    for question, entry in zip(assignment.questions, recorded["questions"], strict=True):
+        if entry["kind"] == "code":
+            assert any(case.hidden for case in question.cases)
+            assert [c["name"] for c in entry["checks"]] == [c.name for c in question.cases if not c.hidden]
+    assert "hidden=True" not in "".join(
+        t for path, t in zip(files, texts, strict=True) if path.parts[0] == "tests"
+    )
+
+
+def test_the_checker_in_a_handout_is_whole():
+    files = handout_files(COURSE.assignment("least_squares"))
+    present = {".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in files}
+    imported = {
+        node.module
+        for path, content in files.items()
+        if path.suffix == ".py"
+        for node in ast.walk(ast.parse(content))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("autograder")
+    }
+    assert imported <= present
+
+
+def test_a_handout_needs_the_versions_that_the_package_needs():
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    files = handout_files(COURSE.assignment("least_squares"))
+    requirements = next(content for path, content in files.items() if path.name == "requirements.txt")
+    assert set(requirements.decode().split()) <= set(dependencies)
+
+
+def test_a_handout_never_overwrites_work(tmp_path):
+    assignment = COURSE.assignment("least_squares")
+    write_handout(assignment, tmp_path)
+    write_handout(assignment, tmp_path)
+    (tmp_path / "least_squares.py").write_text("my_work = 1")
+    with pytest.raises(InputError, match=r"least_squares\.py"):
+        write_handout(assignment, tmp_path)
+    assert (tmp_path / "least_squares.py").read_text() == "my_work = 1"

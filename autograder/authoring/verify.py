@@ -98,7 +98,7 @@ def _sample_faults(
         if sample.right and result.feedback:
             problem = f"is declared right but loses marks: {result.feedback.message}"
         elif not sample.right and not labels:
-            problem = f"passes under `{route}`; add {'an example' if route == 'check' else 'an input'} that it fails"
+            problem = f"passes under `{route}`; add an example that it fails"
         elif not sample.right and sample.name not in labels + [line.label for line in result.lines]:
             problem = f"is taken for {labels[0]} under `{route}`; add an example that tells them apart"
         if problem:

@@ -71,8 +71,8 @@ def test_the_scaffold_is_sound(course):
         ("questions.py", "[1.0, 2.0, 6.0]", "[6.0]", "passes under `check`"),
         (
             "questions.py",
-            '@squared_distance.mistake("This adds first and squares afterwards. Square each distance, then add.")',
-            "@squared_distance.alternative",
+            "@squared_distance.mistake(",
+            "@squared_distance.alternative  # ",
             "declared right",
         ),
         ("lesson.md", "First write it as code.", "Try `float(np.sum((x - c)**2))`.", "holds this code"),

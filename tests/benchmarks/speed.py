@@ -177,7 +177,8 @@ def notebook_delay(assignment, folder, rng):
     notebook = nbformat.reads(cells.notebook(assignment, cells.solutions(assignment)), as_version=4)
     probe = (
         "import timeit\n"
-        f"print(max(timeit.timeit(lambda: grader.check(id)._repr_html_(), number=1) for id in {assignment.names}))"
+        "def delay(id): return timeit.timeit(lambda: grader.check(id)._repr_html_(), number=1)\n"
+        f"print(max(map(delay, {assignment.names})))"
     )
     answers = fresh_answers(assignment, rng)
     notebook.cells += [

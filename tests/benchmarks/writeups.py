@@ -1,4 +1,4 @@
-"""Random write-ups for the built-in derivations, so that no two students of a timed class share their lines."""
+"""Random write-ups of the built-in derivations, so that a timed class does not repeat one text."""
 
 import random
 

@@ -36,7 +36,7 @@ def save(handout, answers, suffix=".py"):
 def test_an_untouched_handout_reads_not_started(handout):
     done = autograder("check", cwd=handout)
     assert done.returncode == 1
-    assert done.stdout.count("not started") == len(ASSIGNMENT.declared)
+    assert done.stdout.count("  not started") == len(ASSIGNMENT.declared)
     assert "Next: write predict" in done.stdout
 
 
@@ -57,14 +57,14 @@ def test_a_failure_shows_the_call_and_the_cause(handout):
     assert "residuals" not in done.stdout
 
 
-def test_an_exception_shows_the_students_line_in_an_ascii_locale(handout):
-    save(handout, {"predict": "def predict(w, x):\n    return vægte[0]  # λ"})
-    done = autograder(
-        "check", cwd=handout, env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    )
+@pytest.mark.parametrize(("encoding", "shown"), [("ascii", "λ"), ("cp1252", "lambda")])
+def test_an_exception_shows_the_students_line_in_any_locale(handout, encoding, shown):
+    save(handout, {"predict": "def predict(w, x):\n    return weights[0]  # λ"})
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": encoding}
+    done = autograder("check", cwd=handout, env=locale)
     assert (done.returncode, done.stderr) == (1, "")
     assert "NameError" in done.stdout
-    assert "gte[0]  # lambda" in done.stdout
+    assert f"return weights[0]  # {shown}" in done.stdout
 
 
 def test_check_knows_a_file_outside_any_handout(tmp_path):

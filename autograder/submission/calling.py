@@ -3,7 +3,6 @@
 import ast
 import contextlib
 import inspect
-import sys
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import CodeType, FunctionType, TracebackType
@@ -12,8 +11,8 @@ from typing import Any
 from autograder.results import Label
 from autograder.submission.statements import is_blank, is_stub
 from autograder.submission.wire import Function, TooLarge
+from autograder.submission.work import LIBRARIES
 
-LIBRARIES = frozenset({"numpy", "scipy", "sympy", "mpmath", "pandas", "sklearn", *sys.stdlib_module_names})
 MAX_MESSAGE = 400
 
 

@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import socket
+import stat
 import struct
 import sys
 import tempfile
@@ -15,6 +16,7 @@ _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 
 _SECCOMP_MODE_FILTER = 2
 _CAPABILITY_VERSION_3 = 0x20080522
 _CLONE_THREAD = 0x10000
+_NOBODY = 65534
 _OWN_PROCESS = 0x7E57AB1E  # stands for the child's process id in the compiled filter
 
 # Everything else fails with "operation not permitted": sockets, processes, signals, chmod, ptrace and so on.
@@ -46,9 +48,37 @@ def die_with_parent() -> None:
     _prctl(_PR_SET_PDEATHSIG, 9)
 
 
-def forbid_inspection() -> None:
-    """Close this process's memory and environment to others of the same user."""
-    _prctl(_PR_SET_DUMPABLE, 0)
+def allow_inspection(allowed: bool) -> None:
+    """Open or close this process's memory and environment to others of the same user."""
+    _prctl(_PR_SET_DUMPABLE, allowed)
+
+
+def can_become_nobody() -> bool:
+    """Whether we are root over other users, and they can read Python's libraries."""
+    folders = [Path(path).resolve() for path in sys.path if os.path.isdir(path)]
+    is_open = all(
+        each.stat().st_mode & stat.S_IXOTH for folder in folders for each in (folder, *folder.parents)
+    )
+    if (
+        os.geteuid() != 0
+        or not is_open
+        or not all(folder.stat().st_mode & stat.S_IROTH for folder in folders)
+    ):
+        return False
+    if process := os.fork():
+        return os.waitpid(process, 0)[1] == 0
+    try:
+        become_nobody(None)
+    finally:
+        os._exit(os.geteuid() != _NOBODY)
+
+
+def become_nobody(own_folder: str | None) -> None:
+    if own_folder:
+        os.chown(own_folder, _NOBODY, _NOBODY)
+    os.setgroups([])
+    os.setgid(_NOBODY)
+    os.setuid(_NOBODY)
 
 
 def drop_capabilities() -> None:

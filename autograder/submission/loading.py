@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.submission.calling import (
-    LIBRARIES,
     Fault,
     explain,
     fault_of,
@@ -25,7 +24,6 @@ from autograder.submission.calling import (
 )
 from autograder.submission.limits import IMPORT_STEP, PASSES
 from autograder.submission.statements import is_blank
-from autograder.submission.surroundings import STAND_INS
 
 
 class Step(NamedTuple):
@@ -47,7 +45,7 @@ class Loader:
     def __init__(self, plan: bytes, announce: Callable[[int], None]) -> None:
         steps, self._answers, self._used_as_code, helpers, self._imports = marshal.loads(plan)
         self._steps = [Step(*step) for step in steps]
-        self._helpers = {name for name in helpers if name.partition(".")[0] not in LIBRARIES | STAND_INS}
+        self._helpers = helpers
         self._announce = announce
         self.mishaps: list[Fault] = []
 

@@ -42,7 +42,7 @@ def strongest_guard() -> Guard:
         return Guard.FULL
     if not CAN_FORK:
         return Guard.NONE
-    return Guard.NO_CAPABILITIES if _trial(with_files=False) else Guard.READ_ONLY
+    return Guard.UNPRIVILEGED if _trial(with_files=False) else Guard.SYSTEM_CALLS
 
 
 class Sandbox:

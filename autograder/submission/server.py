@@ -72,15 +72,17 @@ class _Server:
 
     def prepare(self) -> None:
         guard = self._settings.guard
-        if guard in (Guard.FULL, Guard.READ_ONLY):
-            self._filter = confinement.SystemCallFilter(may_write=guard is Guard.FULL)
+        self._becomes_nobody = guard not in (Guard.FULL, Guard.NONE) and confinement.can_become_nobody()
+        if self._becomes_nobody:
+            os.chmod(self._root, 0o711)
+        self._filter = None
+        if guard in (Guard.FULL, Guard.SYSTEM_CALLS):
+            self._filter = confinement.SystemCallFilter(may_write=guard is Guard.FULL or self._becomes_nobody)
         if guard is Guard.FULL:
             confinement.hide(self._settings.readable, self._settings.hidden, self._root)
-        if guard is not Guard.NONE:
-            confinement.drop_capabilities()
         self._sleep = surroundings.prepare()
         tempfile.tempdir = None
-        os.umask(0o077)
+        os.umask(0o022)
         gc.freeze()
 
     def serve(self, control: socket.socket, woken: int, owner: int) -> None:
@@ -126,9 +128,6 @@ class _Server:
 
     def _become_child(self, connection: int, trace: int, folder: str, server: int) -> None:
         os.setsid()
-        confinement.die_with_parent()
-        if os.getppid() != server:
-            return
         signal.set_wakeup_fd(-1)
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
             signal.signal(number, signal.SIG_DFL)
@@ -142,14 +141,24 @@ class _Server:
             faulthandler.enable(trace)
             faulthandler.register(signal.SIGUSR1, trace, chain=True)
             limits.limit_this_process()
-            if self._settings.guard is Guard.FULL:
-                confinement.restrict_files(self._settings.readable, folder)
-            if self._settings.guard in (Guard.FULL, Guard.READ_ONLY):
-                self._filter.enforce()
+            self._confine(folder, server)
         except Exception as error:
             channel.send(["failed", repr(error)])
         else:
             child.serve(channel, folder, self._sleep)
+
+    def _confine(self, folder: str, server: int) -> None:
+        if self._becomes_nobody:
+            confinement.become_nobody(folder)
+        if self._settings.guard is not Guard.NONE:
+            confinement.drop_capabilities()
+        confinement.die_with_parent()  # a change of user would undo it
+        if os.getppid() != server:
+            raise ProcessLookupError("the fork server is gone")
+        if self._settings.guard is Guard.FULL:
+            confinement.restrict_files(self._settings.readable, folder)
+        if self._filter:
+            self._filter.enforce()
 
     def _end(self, lifeline: int) -> None:
         process, folder = self._children.pop(lifeline)

@@ -34,8 +34,8 @@ main(*sys.argv[count + 2:])
 
 class Guard(StrEnum):
     FULL = "full"  # Landlock and seccomp
-    READ_ONLY = "read-only"  # seccomp alone
-    NO_CAPABILITIES = "no-capabilities"
+    SYSTEM_CALLS = "system-calls"  # seccomp, and root's privileges dropped
+    UNPRIVILEGED = "unprivileged"  # root's privileges dropped
     NONE = "none"
 
 

@@ -17,21 +17,7 @@ import numpy as np
 
 from autograder.results import Label
 from autograder.submission.calling import Fault
-
-STAND_INS = frozenset(
-    {
-        "matplotlib",
-        "mpl_toolkits",
-        "pylab",
-        "seaborn",
-        "plotly",
-        "IPython",
-        "ipywidgets",
-        "otter",
-        "google",
-        "autograder",
-    }
-)
+from autograder.submission.work import STAND_INS
 
 
 class Inert:

@@ -1,10 +1,18 @@
 """A student's work, once it has been read."""
 
 import hashlib
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from autograder.errors import InputError
+
+# A student's file never takes the place of a module of these names.
+LIBRARIES = frozenset({"numpy", "scipy", "sympy", "mpmath", "pandas", "sklearn", *sys.stdlib_module_names})
+# These are replaced by inert stand-ins: no answer's result depends on them.
+STAND_INS = frozenset(
+    "matplotlib mpl_toolkits pylab seaborn plotly IPython ipywidgets otter google autograder".split()  # noqa: SIM905
+)
 
 
 class UnreadableWork(InputError):

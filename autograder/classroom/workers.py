@@ -1,0 +1,168 @@
+"""The processes that grade. They write nothing, and they end when the run does, however it ends."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, Self, cast
+
+from autograder.classroom.marking import Desk, Job, Marked, faulted
+from autograder.course import Assignment
+from autograder.errors import GraderError, InputError
+from autograder.otter_bridge.grader import OtterGrader
+from autograder.reports.marks import Paper
+from autograder.reports.pages import template
+from autograder.submission.sandbox import Sandbox
+
+# macOS has fork, but its system libraries do not survive one.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+GRADER_CPU_SECONDS = 120  # for one submission; the student's own code runs elsewhere and does not count
+MOST_DEFAULT_WORKERS = 8
+
+
+@dataclass(frozen=True)
+class Setup:
+    assignment: Assignment
+    paper: Paper
+    confine: bool
+    hidden: tuple[Path, ...]
+    classmates: frozenset[str]
+
+    def sandbox(self) -> Sandbox:
+        return Sandbox(confine=self.confine, data=self.assignment.data, hidden=list(self.hidden))
+
+
+@dataclass
+class _Worker:
+    process: BaseProcess
+    belongings: ExitStack
+    job: Job | None = None  # None until it is ready
+
+
+def default_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, MOST_DEFAULT_WORKERS)
+
+
+class Pool:
+    """Starts on entry. Iterating gives one result for each job, in no set order."""
+
+    def __init__(self, setup: Setup, jobs: Sequence[Job], size: int) -> None:
+        self._setup, self._waiting, self._size = setup, deque(jobs), min(size, len(jobs))
+        self._workers: dict[Connection, _Worker] = {}
+        self._stack = ExitStack()
+        self._grader: OtterGrader | None = None
+
+    def __enter__(self) -> Self:
+        if self._size and START_METHOD != "fork":
+            self._setup.sandbox().close()  # a system that cannot confine says so before anything is written
+        with ExitStack() as self._stack:
+            # The sandboxes warm up while Otter is imported, which forked workers then share.
+            prepared = [self._prepare() for _ in range(self._size)]
+            if START_METHOD == "fork" and self._size > 1:
+                self._grader = _warm_grader(self._setup)
+            for belongings, sandbox in prepared:
+                self._start(belongings, sandbox)
+            self._stack = self._stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def __iter__(self) -> Iterator[Marked]:
+        while self._waiting or any(worker.job for worker in self._workers.values()):
+            for connection in cast(list[Connection], wait(list(self._workers))):
+                if marked := self._receive(connection):
+                    yield marked
+
+    def _receive(self, connection: Connection) -> Marked | None:
+        worker = self._workers[connection]
+        try:
+            message = connection.recv()
+        except (EOFError, OSError):
+            return self._replace(connection)
+        if isinstance(message, Exception):
+            raise message
+        worker.job = self._waiting.popleft() if self._waiting else None
+        with suppress(OSError):  # a worker that has just died is noticed at the next receive
+            connection.send(worker.job)
+        if worker.job is None:
+            del self._workers[connection]
+        return cast(Marked | None, message)
+
+    def _replace(self, connection: Connection) -> Marked:
+        worker = self._workers.pop(connection)
+        worker.belongings.close()
+        ending = f"exit status {worker.process.exitcode}"
+        if worker.job is None:
+            raise GraderError(f"a grading process could not start ({ending})")
+        if self._waiting:
+            self._start(*self._prepare())
+        return faulted(self._setup.paper, worker.job, f"The grading process stopped ({ending}).")
+
+    def _prepare(self) -> tuple[ExitStack, Sandbox | None]:
+        belongings = self._stack.enter_context(ExitStack())
+        return belongings, belongings.enter_context(self._setup.sandbox()) if START_METHOD == "fork" else None
+
+    def _start(self, belongings: ExitStack, sandbox: Sandbox | None) -> None:
+        context: Any = multiprocessing.get_context(START_METHOD)
+        ours, theirs = context.Pipe()
+        # A spawned worker loads the assignment itself, as its questions do not pickle.
+        setup = self._setup if sandbox else _unloaded(self._setup)
+        process = context.Process(target=_serve, args=(theirs, setup, sandbox, self._grader))
+        gc.freeze()  # or the collector would copy every shared page into the worker
+        process.start()
+        gc.unfreeze()
+        theirs.close()
+        belongings.callback(ours.close)
+        belongings.callback(_stop, process)
+        self._workers[ours] = _Worker(process, belongings)
+
+
+def _unloaded(setup: Setup) -> Setup:
+    return Setup(**{**vars(setup), "assignment": Assignment(setup.assignment.folder)})
+
+
+def _warm_grader(setup: Setup) -> OtterGrader:
+    template("feedback.html")
+    return OtterGrader(setup.assignment)
+
+
+def _stop(process: BaseProcess) -> None:
+    process.terminate()
+    process.join(5)
+    process.kill()
+    process.join()
+
+
+def _serve(connection: Connection, setup: Setup, sandbox: Sandbox | None, grader: OtterGrader | None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the run ends its workers
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with ExitStack() as stack, suppress(EOFError, ConnectionError):
+        try:
+            sandbox = sandbox or stack.enter_context(setup.sandbox())
+            desk = Desk(setup.paper, grader or _warm_grader(setup), sandbox, setup.classmates)
+        except (InputError, GraderError) as error:
+            connection.send(error)
+            return
+        connection.send(None)
+        while job := connection.recv():
+            if sys.platform != "win32":  # a grader that hangs dies of this signal, and the class goes on
+                signal.setitimer(signal.ITIMER_PROF, GRADER_CPU_SECONDS)
+            connection.send(desk.mark(job))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

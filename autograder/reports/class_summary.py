@@ -1,0 +1,109 @@
+"""A class's run in the terminal: progress while it lasts, and the headlines at the end."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from autograder.reports.marks import Concern, counted, shown
+from autograder.reports.overview import Flag, Overview, some
+from autograder.reports.text import printable
+
+HEADLINES = 3
+MOVES_SHOWN = 10
+LOG_EVERY_SECONDS = 5.0
+PURPOSES = {
+    "grades.csv": "the marks",
+    "gradebook.csv": "to upload",
+    "feedback.zip": "to upload to Moodle as feedback files",
+    "feedback": "a page for each student",
+    "report.html": "open this first",
+}
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Summary:
+    overview: Overview
+    out: Path
+    written: tuple[str, ...]  # the files about the whole class
+
+
+def progress(items: Iterable[Item], total: int) -> Iterator[Item]:
+    """A bar on a terminal; elsewhere a line now and then, so that a log stays short."""
+    if total > 1 and sys.stderr.isatty():
+        with click.progressbar(items, total, label="Grading", show_pos=True, file=sys.stderr) as bar:
+            yield from bar
+        return
+    due = time.monotonic() + LOG_EVERY_SECONDS
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() >= due:
+            click.echo(f"Graded {done:,} of {total:,}", err=True)
+            due = time.monotonic() + LOG_EVERY_SECONDS
+
+
+def print_summary(summary: Summary) -> None:
+    overview = summary.overview
+    for notice in overview.notices:
+        click.echo(_line(notice))
+    click.echo()
+    click.secho(_line(f"{overview.paper.title}: {_figures(overview)}"), bold=True)
+    _section("Marks that moved", _moves(overview))
+    _section("Commonest mistakes", _mistakes(overview))
+    _section("Needs your eye", [_concern(concern, flags) for concern, flags in overview.flags.items()])
+    paths = {name: str(summary.out / name) for name in PURPOSES if name in (*summary.written, "feedback")}
+    width = max(map(len, paths.values()))
+    _section("Written", [f"{path:<{width}}  {PURPOSES[name]}" for name, path in paths.items()])
+    if unmarked := len(overview.rows) - len(overview.totals):
+        warning = f"\nNo mark for {counted(unmarked, 'student')}: the grader failed. Run again to retry."
+        click.secho(warning, fg="red", bold=True)
+
+
+def _figures(overview: Overview) -> str:
+    if not overview.totals:
+        return "no marks"
+    possible = shown(overview.paper.possible)
+    if len(overview.rows) == 1:
+        return f"{overview.rows[0].student.label} has {shown(overview.totals[0])} of {possible}"
+    return (
+        f"mean {shown(overview.mean, 1)} and median {shown(overview.median, 1)} of {possible}; "
+        f"{overview.full_marks:,} with full marks"
+    )
+
+
+def _moves(overview: Overview) -> list[str]:
+    lines = [
+        f"{move.student.label}: {shown(move.before)} -> {shown(move.after)}"
+        + (f" ({', '.join(move.questions)})" if move.questions else "")
+        for move in overview.moves[:MOVES_SHOWN]
+    ]
+    more = len(overview.moves) - MOVES_SHOWN
+    return lines + [f"and {more:,} more, listed in the report"] * (more > 0)
+
+
+def _mistakes(overview: Overview) -> list[str]:
+    top = sorted(overview.mistakes + overview.steps, key=lambda mistake: -len(mistake.students))[:HEADLINES]
+    return [f"{len(mistake.students):,} × {mistake.question}: {mistake.message}" for mistake in top]
+
+
+def _concern(concern: Concern, flags: list[Flag]) -> str:
+    subjects = list(dict.fromkeys(flag.student.label if flag.student else flag.subject for flag in flags))
+    details = {flag.detail for flag in flags}
+    cause = f" {details.pop()}" if len(details) == 1 else ""
+    return f"{concern} ({len(subjects):,}): {some(subjects)}.{cause}".rstrip()
+
+
+def _section(heading: str, lines: list[str]) -> None:
+    if lines:
+        click.secho(f"\n{heading}", bold=True)
+        click.echo("\n".join(f"  {_line(line)}" for line in lines))
+
+
+def _line(text: str) -> str:
+    return printable(" ".join(text.splitlines()))

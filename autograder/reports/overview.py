@@ -1,0 +1,238 @@
+"""The class at a glance. Marksheets are folded in one by one, in any order, and are not kept."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from autograder.reports.marks import Concern, Marksheet, Paper, Status, Student
+from autograder.results import Label, LineVerdict, QuestionResult, Verdict
+
+BINS = 10
+GENERAL_CAUSES: dict[str, str] = {
+    Label.SYNTAX_ERROR: "A syntax error.",
+    Label.EXCEPTION: "The code raises an exception.",
+    Label.TIMED_OUT: "The code runs out of time.",
+    Label.CRASHED: "The code exits or crashes.",
+    Label.TOO_LARGE: "The code needs too much memory, or returns too much.",
+    Label.WRONG_TYPE: "The result is of the wrong type.",
+    Label.WRONG_SHAPE: "The result has the wrong shape.",
+    Label.WRONG_VALUE: "A wrong result, of no known kind.",
+    Label.WRONG_LINE: "A line of the derivation does not hold.",
+    Label.UNREADABLE_LINE: "A line of the derivation cannot be read.",
+    Label.UNDECIDED: "A line of the derivation could not be decided.",
+    Label.MILESTONE_MISSED: "The derivation stops short of a milestone.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    student: Student
+    scores: tuple[float | None, ...]
+    total: float | None
+    status: Status
+    late: bool
+    penalty: float
+    overridden: tuple[str, ...]
+    file: str
+    chosen: bool  # whether there were other files
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    """An entry of the "needs your eye" list, about a student or else about `subject`."""
+
+    concern: Concern
+    detail: str
+    student: Student | None = None
+    subject: str = ""
+
+
+@dataclass
+class Mistake:
+    """One kind of mistake in one question, and who made it."""
+
+    question: str
+    students: list[Student] = field(default_factory=list)
+    messages: Counter[str] = field(default_factory=Counter)
+    lines: dict[str, LineVerdict] = field(default_factory=dict)  # for each message, a line that drew it
+
+    @property
+    def message(self) -> str:
+        return min(self.messages, key=lambda message: (-self.messages[message], message))
+
+
+@dataclass
+class CheckTally:
+    name: str
+    hidden: bool
+    passed: int = 0
+
+
+@dataclass
+class QuestionTally:
+    full: int = 0
+    partial: int = 0
+    zero: int = 0
+    not_started: int = 0
+    points: float = 0.0
+    checks: dict[int, CheckTally] = field(default_factory=dict)
+
+    @property
+    def students(self) -> int:
+        return self.full + self.partial + self.zero + self.not_started
+
+
+@dataclass(frozen=True)
+class Move:
+    student: Student
+    before: float | None
+    after: float | None
+    questions: tuple[str, ...]
+
+
+class Overview:
+    def __init__(self, paper: Paper) -> None:
+        self.paper = paper
+        self.questions = {id: QuestionTally() for id in paper.points}
+        self.notices: list[str] = []  # how this run went: what was read, redone, remembered and filled
+        self.moves: list[Move] = []
+        self._rows: list[Row] = []
+        self._flags: list[Flag] = []
+        self._mistakes: dict[tuple[str, str], Mistake] = {}
+        self._steps: dict[tuple[str, str], Mistake] = {}
+        self._variants: defaultdict[str, list[Student]] = defaultdict(list)
+
+    def add(self, sheet: Marksheet) -> None:
+        student, outcome = sheet.student, sheet.outcome
+        concerns = sheet.concerns()
+        self._flags += [Flag(concern, detail, student) for concern, detail in concerns]
+        self._rows.append(
+            Row(
+                student,
+                tuple(sheet.scores.values()),
+                sheet.total,
+                sheet.status,
+                sheet.late,
+                sheet.penalty,
+                tuple(sheet.terms.overrides),
+                outcome.file,
+                bool(outcome.notes),
+                (*(f"{concern}: {detail}" for concern, detail in concerns), *outcome.notes),
+            )
+        )
+        if outcome.variant:
+            self._variants[outcome.variant].append(student)
+        if not outcome.unreadable:
+            for question in outcome.questions:
+                self._tally(question, sheet.scores[question.id] or 0.0)
+                self._note_mistakes(question, student)
+
+    def flag(self, flag: Flag) -> None:
+        self._flags.append(flag)
+
+    @property
+    def rows(self) -> list[Row]:
+        return sorted(self._rows, key=lambda row: by_name(row.student))
+
+    @property
+    def totals(self) -> list[float]:
+        return [row.total for row in self._rows if row.total is not None]
+
+    @property
+    def mean(self) -> float | None:
+        return statistics.fmean(totals) if (totals := self.totals) else None
+
+    @property
+    def median(self) -> float | None:
+        return statistics.median(totals) if (totals := self.totals) else None
+
+    @property
+    def full_marks(self) -> int:
+        return self.totals.count(round(self.paper.possible, 5))
+
+    @property
+    def histogram(self) -> list[int]:
+        """Students in each tenth of the marks; the last tenth includes full marks."""
+        bins = Counter(
+            min(int(round(BINS * total / self.paper.possible, 9)), BINS - 1) for total in self.totals
+        )
+        return [bins[index] for index in range(BINS)]
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        return _commonest_first(self._mistakes)
+
+    @property
+    def steps(self) -> list[Mistake]:
+        """The wrong lines of derivations, by kind."""
+        return _commonest_first(self._steps)
+
+    @property
+    def flags(self) -> dict[Concern, list[Flag]]:
+        shared = [
+            Flag(Concern.SHARED_VARIANT, f"One of {len(students)} files with the id “{variant}”.", student)
+            for variant, students in self._variants.items()
+            for student in students
+            if len(students) > 1
+        ]
+        flags = sorted(
+            self._flags + shared, key=lambda flag: by_name(flag.student) if flag.student else (flag.subject,)
+        )
+        grouped = {concern: [flag for flag in flags if flag.concern is concern] for concern in Concern}
+        return {concern: group for concern, group in grouped.items() if group}
+
+    def _tally(self, question: QuestionResult, score: float) -> None:
+        tally = self.questions[question.id]
+        tally.points += score
+        if score >= self.paper.points[question.id]:
+            tally.full += 1
+        elif score > 0:
+            tally.partial += 1
+        elif question.started:
+            tally.zero += 1
+        else:
+            tally.not_started += 1
+        for index, check in enumerate(question.checks):
+            if index not in tally.checks:
+                tally.checks[index] = CheckTally(check.name, check.hidden)
+            tally.checks[index].passed += check.passed
+
+    def _note_mistakes(self, question: QuestionResult, student: Student) -> None:
+        if question.passed or not question.started:
+            return
+        # Later wrong lines mostly carry the first one forward, so only the first is a step where it failed.
+        if wrong := next((line for line in question.lines if line.verdict is Verdict.WRONG), None):
+            step = _count(self._steps, question.id, wrong.label, wrong.message, student)
+            earlier = step.lines.get(wrong.message, wrong)
+            step.lines[wrong.message] = min(earlier, wrong, key=lambda line: (len(line.latex), line.latex))
+            return
+        failures = [check.feedback for check in question.checks if check.feedback]
+        cause = next((failure for failure in failures if failure.label not in GENERAL_CAUSES), failures[0])
+        _count(
+            self._mistakes, question.id, cause.label, GENERAL_CAUSES.get(cause.label, cause.message), student
+        )
+
+
+def by_name(student: Student) -> tuple[str, ...]:
+    return (student.name or student.id).casefold(), student.id
+
+
+def _count(
+    mistakes: dict[tuple[str, str], Mistake], question: str, label: str, message: str, student: Student
+) -> Mistake:
+    mistake = mistakes.setdefault((question, label), Mistake(question))
+    mistake.students.append(student)
+    mistake.messages[message] += 1
+    return mistake
+
+
+def _commonest_first(mistakes: dict[tuple[str, str], Mistake]) -> list[Mistake]:
+    return [mistakes[key] for key in sorted(mistakes, key=lambda key: (-len(mistakes[key].students), key))]
+
+
+def some(names: Sequence[str], limit: int = 5) -> str:
+    """The first few names, for a line of text."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

@@ -1,0 +1,73 @@
+"""What a comparison found, and how its numbers are put to a student."""
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from mpmath import libmp
+from sympy import Expr, Float, S, Symbol
+
+from autograder.results import Verdict
+from autograder.symbolic.algebra import core, guarded
+from autograder.symbolic.algebra.budget import Budget
+from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
+from autograder.symbolic.algebra.reals import EXACT_BITS, Reals, Unsure, Value, bits, magnitude
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    message: str = ""  # the smallest counterexample, or the solution that was lost or gained
+    label: str = ""
+    point: Mapping[Symbol, Expr] = field(default_factory=dict)
+
+
+UNDECIDED = Finding(Verdict.UNDECIDED, "This step is too large or too unusual to check automatically.")
+
+
+def show(value: Value, digits: int = 6) -> str:
+    if isinstance(value, Fraction) and bits(value) <= 40:
+        return str(value).replace("-", "−")
+    low, high = Reals(1024, Budget(10**6)).enclose(value)
+    if abs(magnitude((low, high))) > 10**9:
+        return "too large to write out" if magnitude((low, high)) > 0 else "almost 0"
+    mantissa, _, exponent = libmp.to_str(low, digits).removesuffix(".0").partition("e")
+    text = f"{mantissa.removesuffix('.0')} × 10^{int(exponent)}" if exponent else mantissa
+    return f"about {text}".replace("-", "−")
+
+
+def _exactly(value: Evaluation, expr: Expr) -> Expr:
+    """A coordinate as a plain SymPy number: exact if that can be had, and else to 60 digits."""
+    number = value(expr)
+    if isinstance(number, Fraction):
+        return core.number(number)
+    for unit in (S.One, S.Pi):
+        with contextlib.suppress(Unsure):
+            if abs(magnitude(number)) < 30 and (
+                ratio := value.reals.rational(value.reals.divide(number, value(unit)))
+            ):
+                return core.number(ratio) * unit
+    if core.size(expr) < 200 and not expr.has(core.Between) and abs(magnitude(number)) < EXACT_BITS:
+        return guarded.rebuild(expr)
+    return Float(libmp.to_str(number[0], 60), 60) if abs(magnitude(number)) < 10**5 else S.NaN
+
+
+def describe(point: Point, originals: Mapping[Symbol, Symbol]) -> tuple[str, dict[Symbol, Expr]]:
+    """A point in words and as SymPy numbers. `originals` undoes the stand-ins for whole numbers."""
+    numbers: dict[Symbol, Expr] = {}
+    closed: dict[Symbol, Expr] = {}
+    words = {}
+
+    def ask(value: Evaluation) -> None:
+        for symbol, expr in point.items():
+            closed[symbol] = core.substitute(expr, closed)
+            numbers[originals.get(symbol, symbol)] = exact = _exactly(value, closed[symbol])
+            if exact.is_Rational or exact.is_Float or exact is S.NaN or len(text := str(exact)) > 30:
+                text = show(value(exact if exact.is_Rational else expr))
+            for python, written in {"sqrt": "√", "**": "^", "*": "·", "pi": "π", "-": "−", "E": "e"}.items():
+                text = text.replace(python, written)
+            words[symbol.name] = f"{symbol.name} = {text}".replace("= about", "≈")
+
+    at_point(point, Budget(10**7), ask)
+    return ", ".join(words[name] for name in sorted(words)), numbers

@@ -1,0 +1,179 @@
+"""Do two expressions have the same value wherever both are defined over the reals?"""
+
+import contextlib
+import random
+from collections.abc import Iterator
+from fractions import Fraction
+
+from sympy import Expr, Product, S, Sum, Symbol
+
+from autograder.results import Verdict
+from autograder.symbolic.algebra import core, domain
+from autograder.symbolic.algebra.budget import Budget, TooLarge
+from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
+from autograder.symbolic.algebra.finding import UNDECIDED, Finding, describe, show
+from autograder.symbolic.algebra.normal import NormalForm, normalise
+from autograder.symbolic.algebra.points import SMALL, Search, allows, arbitrary, ordered, whole_numbers
+from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure, sign
+
+_PROOF_WORK = 150_000
+_POINT_WORK = 150_000
+_SEARCH_WORK = 400_000
+_ENOUGH = 8  # points that agree, if others could not be evaluated
+_ARBITRARY = 12
+
+
+def same_value(left: Expr, right: Expr) -> Finding:
+    """Symbols are real unless they say otherwise; those in limits and factorials are whole numbers."""
+    if left == right and not domain.conditions(core.lower(left)):
+        return Finding(Verdict.PROVED)
+    return _Comparison(left, right).finding()
+
+
+class _Comparison:
+    def __init__(self, left: Expr, right: Expr) -> None:
+        wholes = whole_numbers([left, right])
+        self.originals = {whole: symbol for symbol, whole in wholes.items()}
+        self.left, self.right = (core.substitute(core.lower(side), wholes) for side in (left, right))
+        self.gap = core.subtract(self.left, self.right)
+        self.symbols = ordered(core.symbols_in(self.gap))
+        self.chance = random.Random(0)
+        self.budget = Budget(_SEARCH_WORK)
+        self.agreed = 0
+        self.unsure = False
+
+    def finding(self) -> Finding:
+        # Most false steps fail at the first point, which costs less than a proof.
+        first = {symbol: arbitrary(symbol, self.chance) for symbol in self.symbols}
+        if self._differs(first):
+            return self._refutation(first)
+        proved, everywhere = self._proof()
+        if proved and everywhere and (self.agreed or self.unsure):
+            return Finding(Verdict.PROVED)
+        try:
+            for point in self._points():
+                if self._differs(point):
+                    return self._refutation(point)
+                if proved and self.agreed >= (1 if everywhere else 2 * _ENOUGH):
+                    break
+        except TooLarge:
+            self.unsure = True
+        if proved and (self.agreed or self.unsure):
+            return Finding(Verdict.PROVED)
+        if self.agreed >= (_ENOUGH if self.unsure else 1):
+            return Finding(Verdict.TESTED)
+        return UNDECIDED if self.unsure else self._never_defined(first)
+
+    def _points(self) -> Iterator[Point]:
+        if not self.symbols:
+            return
+        search = Search(self.budget)
+        yield from search.points(self.symbols, [], domain.conditions(self.gap), domain.borders(self.gap), 40)
+        self.unsure |= search.unsure
+        for turn in range(_ARBITRARY):
+            ways, scale = (1, -1) if turn % 3 else (1,), (1, 1, Fraction(1, 4), 5)[turn % 4]
+            yield {x: arbitrary(x, self.chance, self.chance.choice(ways), scale) for x in self.symbols}
+
+    def _differs(self, point: Point) -> bool:
+        try:
+            if at_point(point, Budget(_POINT_WORK, self.budget), lambda value: sign(value(self.gap))):
+                return True
+            self.agreed += 1
+        except Undefined:
+            pass
+        except (Unsure, TooLarge):
+            self.unsure = True
+        return False
+
+    def _proof(self) -> tuple[bool, bool]:
+        """Whether the sides are shown equal, and whether that needs no check at special points."""
+
+        def directly(form: NormalForm) -> tuple[bool, bool]:
+            return form.is_zero(form(self.gap)), not form.generic
+
+        budget = Budget(_PROOF_WORK)
+        with contextlib.suppress(TooLarge):
+            if self.left == self.right:
+                return True, True
+            if (result := normalise(budget, directly))[0]:
+                return result
+            return any(self._by_induction(x, budget) for x in self.symbols if x.is_integer), False
+        return False, False
+
+    def _by_induction(self, n: Symbol, budget: Budget) -> bool:
+        series = [node for node in core.nodes(self.gap) if isinstance(node, Sum | Product)]
+        ranges = [core.subtract(*node.limits[0][:0:-1]) for node in series]
+        if not series or not n.is_nonnegative or any(core.symbols_in(span) != {n} for span in ranges):
+            return False
+
+        def at(value: Expr, expr: Expr) -> Expr:
+            return core.substitute(expr, {n: value})
+
+        def holds(form: NormalForm) -> bool:
+            if any(
+                form.value(form(core.subtract(at(n + 1, span), span))) not in (1, 2, 3) for span in ranges
+            ):
+                return False
+            start = next(
+                (S(k) for k in range(9) if all(form(at(S(k), span)).number >= 0 for span in ranges)), None
+            )
+            if start is None or not form.is_zero(form(at(start, self.gap))):
+                return False
+            if form.is_zero(form(core.subtract(at(n + 1, self.gap), self.gap))):
+                return True
+            # Or both sides grow by one factor, which has no pole if it is a polynomial in what they hold.
+            left, right = (form(at(n + 1, side)) * form(side) ** -1 for side in (self.left, self.right))
+            return form.is_zero(form.add([left, -right]))
+
+        return normalise(budget, holds)
+
+    def _refutation(self, point: Point) -> Finding:
+        self.budget = Budget(_SEARCH_WORK // 4)
+        for symbol in [*self.symbols] * 2:
+            for small in SMALL:
+                if point[symbol] == small:
+                    break
+                trial = {**point, symbol: small}
+                if (
+                    all(x.is_Rational for x in trial.values())
+                    and allows(symbol, Fraction(small.p, small.q))
+                    and self._differs(trial)
+                ):
+                    point = trial
+                    break
+        where, numbers = describe(point, self.originals)
+        sides, functions = at_point(point, Budget(10 * _POINT_WORK), self._sides)
+        where = ", ".join(filter(None, [where, *functions]))
+        message = f"At {where} the left side is {sides}." if where else f"The left side is {sides}."
+        return Finding(Verdict.WRONG, message, "not_equal", numbers)
+
+    def _sides(self, value: Evaluation) -> tuple[str, list[str]]:
+        left, right, gap = value(self.left), value(self.right), value(self.gap)
+        text = f"{show(left)} and the right {show(right)}"
+        if show(left) == show(right):
+            text = f"not quite the right side: they differ by {show(value.reals.absolute(gap), 2)}"
+        applied = value.applied.items()
+        return text, [f"{name}({', '.join(map(show, args))}) = {result}" for (name, args), result in applied]
+
+    def _never_defined(self, point: Point) -> Finding:
+        """No point gave both sides a value. That is a fault if one plainly has none."""
+
+        def is_defined(side: Expr, where: Point) -> bool:
+            with contextlib.suppress(Undefined):
+                at_point(where, self.budget, lambda value: value(side))
+                return True
+            return False
+
+        with contextlib.suppress(Unsure, TooLarge):
+            for name, side in (("right", self.right), ("left", self.left)):
+                search = Search(self.budget)
+                points = search.points(self.symbols, [], domain.conditions(side), domain.borders(side), 40)
+                if not any(is_defined(side, where) for where in (point, *points)):
+                    message = (
+                        f"The {name} side has no real value: look at its divisions, roots and logarithms."
+                    )
+                    return Finding(Verdict.WRONG, message, "no_real_value")
+            return Finding(
+                Verdict.WRONG, "The two sides never have a real value at the same time.", "no_real_value"
+            )
+        return UNDECIDED

@@ -40,7 +40,7 @@ class File:
 
 
 def choose(files: Sequence[File], names: Collection[str]) -> Work:
-    """The file with the most started answers. On a tie: no checkpoint, the one that imports others, the last."""
+    """The file with the most started answers. On a tie: no checkpoint, one that imports others, the last."""
     damaged = [
         file
         for file in files
@@ -148,7 +148,7 @@ def _started(work: Work, names: Collection[str]) -> set[str]:
 
 def imported_names(cells: Iterable[Cell]) -> set[str]:
     """Every dotted name that an import could load, with its parents, leaving out the libraries."""
-    found = set()
+    found: set[str] = set()
     for cell in cells:
         for origin, listed in _IMPORT.findall(cell.source):
             for item in listed.replace("(", " ").split(","):

@@ -1,0 +1,77 @@
+"""Grades one submission for the bundle, as safely as the system allows."""
+
+import contextlib
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from autograder.course import Assignment
+from autograder.course.public import PublicAssignment
+from autograder.files import write_whole
+from autograder.otter_bridge.grader import OtterGrader
+from autograder.questions.marker import Marker
+from autograder.questions.question import Question, has_hidden_checks
+from autograder.reports.text import NOT_FULL_MARKS, describe_public, printable
+from autograder.submission.reading import UnreadableWork, Work, read_work
+from autograder.submission.sandbox import Sandbox, strongest_guard
+from autograder.submission.settings import Guard
+
+
+def grade_contained(
+    bundle: Path, name: str, handed_in: Path, student: str
+) -> tuple[list[Any], dict[str, Any]]:
+    """Otter's test files, once they have run, and Gradescope's results."""
+    assignment = Assignment(bundle / "solutions" / name)
+    guard = strongest_guard()
+    with contextlib.ExitStack() as stack:
+        data = assignment.data
+        if data and guard is not Guard.FULL:  # it is about to leave the disk with the solutions
+            data = Path(
+                shutil.copytree(data, Path(stack.enter_context(tempfile.TemporaryDirectory()), "data"))
+            )
+        sandbox = stack.enter_context(Sandbox(guard, data, hidden=[bundle]))
+        grader, public = OtterGrader(assignment), PublicAssignment.of(assignment)
+        try:
+            work = read_work(handed_in, grader.names)
+        except UnreadableWork as error:
+            return grader.files, grader.grade_unreadable(str(error)).gradescope
+        student = student or Path(work.file).stem
+        if guard is not Guard.FULL:
+            stack.enter_context(_out_of_reach(bundle / "solutions"))
+        visible = _public_report(sandbox, work, public, student)
+        with sandbox.open(work, grader.names) as answers:
+            gradescope = grader.grade(answers, student).gradescope
+    gradescope["tests"][0] |= visible
+    return grader.files, gradescope
+
+
+def _public_report(sandbox: Sandbox, work: Work, public: PublicAssignment, student: str) -> dict[str, str]:
+    """Judged first and apart: a process that had seen hidden inputs could put them in its error messages."""
+    with sandbox.open(work, public.names) as answers:
+        results = Marker(public.questions, answers, student).results()
+        notes = [*work.notes, *answers.notes]
+    parts = [*_caveat(public.questions), *map(printable, notes), describe_public(results)]
+    return {"output": "\n\n".join(parts), "status": "passed" if all(r.passed for r in results) else "failed"}
+
+
+def _caveat(questions: Sequence[Question]) -> list[str]:
+    return [NOT_FULL_MARKS] * has_hidden_checks(questions)
+
+
+@contextlib.contextmanager
+def _out_of_reach(solutions: Path) -> Iterator[None]:
+    """Without Landlock any file can be read, so keep the solutions only in this process, and close it."""
+    files = {file: file.read_bytes() for file in solutions.rglob("*") if file.is_file()}
+    with contextlib.ExitStack() as undo:
+        for file, content in files.items():
+            undo.callback(write_whole, file, content)
+        shutil.rmtree(solutions)
+        if sys.platform == "linux":
+            from autograder.submission.confinement import allow_inspection
+
+            allow_inspection(False)
+            undo.callback(allow_inspection, True)
+        yield

@@ -1,0 +1,206 @@
+"""Which of a file's statements run, and what a mishap in one of them costs."""
+
+import json
+
+import pytest
+
+from autograder.submission.reading import read_files
+from tests.submission.support import answers_of, failure
+
+ONE = "def f():\n    return 1\n"
+STUB = 'def f():\n    """Return one."""\n    raise NotImplementedError\n'
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "A = 0\nA += 1\ndef f(): return A",
+        "def f(): return A[0]\nA = [0]\nA[0] = 1",
+        "A = []\nfor i in range(2):\n    A.append(i)\ndef f(): return A[1]",
+        "A = []\ndef fill(items): items.append(1)\nfill(A)\ndef f(): return A[0]",
+        "def setup():\n    global A\n    A = 1\ndef main(): setup()\nmain()\ndef f(): return A",
+        "def f():\n    f.calls += 1\n    return f.calls\nf.calls = 0",
+        "try:\n    import nowhere\nexcept ImportError:\n    def f(): return 1",
+        "if False:\n    def f(): return 0\n# a comment\nelse:\n    def f(): return 1",
+        'if __name__ == "__main__":\n    input()\n    A = 1\ndef f(): return A',
+        'if __name__ == "__main__":\n    print "x"\n    def f(): return 1',
+        "from math import *\ndef f(): return cos(0)",
+        "from math import *\ne = 1\ndef f(): return e",
+        "from pylab import *\ndef f():\n    plot([1])\n    return ones(1)[0]",
+        "import numpy as np\nnp.one = 1\ndef f(): return np.one",
+        "import os; 1 / 0; A = 1\ndef f(): return A",
+        "f = lambda: 1",
+        "import functools\n@functools.cache\n# why\n@functools.cache\ndef f(): return 1",
+        "import dataclasses\n@dataclasses.dataclass\nclass A:\n    a: int = 1\ndef f() -> Unknown: return A().a",
+        "def g(): return 1\ndef f(): return globals()['g']()",
+        "exec('def f(): return 1')",
+        "A = np.ones(1)\ndef f(g=one): return A[0] * g()\ndef one(): return 1\nimport numpy as np",
+        "sum = 3\ndef f(): return sum([1])",
+        "max = 1\ndef f(): return max",
+        "import numpy as np\ndef f(): return np.ones(1, dtype=float)[0]\nfloat = 2.5\nnp = 0",
+        "from math import sqrt\ndef f(): return sqrt(1)\nsqrt = sqrt(2)",
+        ONE + "f = f()",
+        ONE + "del f",
+        STUB + ONE + STUB,
+        "def f(): return 0\n" + ONE,
+        ONE + "def f(:\n    return 2",
+        "def g(:\n    pass\n" + ONE + "x = (\n",
+        'def g():\n    """Open\n    return 2\ndef f():\n    """Closed"""\n    return 1\n',
+        'g = r"""\nE = 1\n\ndef f():\n    """Closed"""\n    return 1\n',
+        ONE + " def g():\n    return 2",
+        ONE + "  print(f())",
+        "import math\n  x = 1\ndef f(): return math.cos(0)",
+        "A = [\n0,\n1,\n]\ndef f():\n    s = '''\ndef not_code(:\n'''\n    return A[1] + \\\n0",
+        "def f():\n    %time a = 1\n    !ls\n    return a",
+        "def f():\n    return (7\n%3)",
+        "A = 1\nA = open('only_on_my_disk').read()\ndef f(): return A",
+        "import os\nA = 1\nA = os.abort()\ndef f(): return A",
+        "import numpy as np\nrng = np.random.default_rng(0)\nskipped = rng.random()\nA = rng.random()\n"
+        "def f(): return int(A == np.random.default_rng(0).random(2)[1])",
+        "import numpy as np\nnp.random.seed(3)\nA = np.random.rand()\n"
+        "def f(): return int(A == np.random.RandomState(3).rand())",
+        "import time\ndef f():\n    time.sleep(0.1)\n    breakpoint()\n    display(1)\n    return 1",
+        "x = " + "(" * 5000 + "\ny = " + "1+" * 20_000 + "1\n" + ONE,
+    ],
+    ids=lambda source: source[:60],
+)
+def test_the_answer_gets_what_it_depends_on(sandbox, source):
+    with answers_of(sandbox, source) as answers:
+        assert answers.call("f", [], {}) == 1
+
+
+def test_what_no_answer_needs_is_never_run(sandbox):
+    source = """
+        from autograder.student.lesson import needs
+        SEEN = []
+        def f(x=0):
+            SEEN.append(x)
+            return len(SEEN)
+        x = f()
+        print(f())
+        with needs("f"):
+            plt.plot(SEEN, f())
+    """
+    with answers_of(sandbox, source) as answers:
+        assert (answers.call("f", [], {}), answers.notes) == (1, ())
+
+
+@pytest.mark.parametrize(
+    ("source", "label", "says", "line"),
+    [
+        (STUB, "not_started", "`f` is not started", 1),
+        ("def f():\n    ...", "not_started", "`f` is not started", 1),
+        (
+            "def f():\n    a = 1\n    raise NotImplementedError\n    return a",
+            "not_started",
+            "still reaches",
+            3,
+        ),
+        (STUB + "f = 3", "not_started", "`f` is not started", 1),
+        (
+            "def g():\n    raise NotImplementedError\ndef f(): return g()",
+            "exception",
+            "`g`, which is not started",
+            2,
+        ),
+        ("def g():\n    pass\ndef f(): return g() + 1", "exception", "`g`, which is not started", 3),
+        ("def F(): return 1", "missing", "`f` is not defined", None),
+        ("f = 3", "wrong_type", "should be a function", None),
+        ("def f(a): return a", "exception", "Keep the parameters", 1),
+        (STUB + "\ndef f()\n    return 1", "syntax_error", "expected ':'", 5),
+        ("def f():\n    a = 1\nreturn a", "syntax_error", "outside function", 3),
+        ("def f():\n    a = 1\nb = 2\n    return b", "syntax_error", "unexpected indent", 4),
+        ("def g(:\n    pass\ndef f(): return g()", "exception", "`g`, which could not be defined", 1),
+        ("\nA = 1 / 0\ndef f(): return A", "exception", "ZeroDivisionError", 1),
+        ("def f(a=nowhere): return 1", "exception", "NameError", 1),
+        (
+            "import numpy as np\ndef f():\n    return np.linalg.inv(np.zeros((2, 2)))",
+            "exception",
+            "LinAlgError",
+            3,
+        ),
+        ("def f():\n    yield 1\n    yield 1 / 0", "exception", "ZeroDivisionError", 3),
+        ("def f(): raise ValueError('\\x1b[2J' + 'x' * 10**6)", "exception", "ValueError:  [2Jxx", 1),
+    ],
+)
+def test_the_cause_and_the_line_are_named(sandbox, source, label, says, line):
+    with answers_of(sandbox, source) as answers:
+        feedback = failure(answers.call, "f", [], {})
+    assert (feedback.label, feedback.place and feedback.place.line) == (label, line)
+    assert says in feedback.message
+    assert len(feedback.message) < 600
+
+
+def test_top_level_mishaps_are_noted_with_cause_and_line(sandbox):
+    source = "A = 1\nprint 'a'\nA = int(input())\nwhile True:\n    A += 0\ndef f(): return A"
+    with answers_of(sandbox, source) as answers:
+        assert answers.call("f", [], {}) == 1
+        syntax, asking, looping = answers.notes
+    assert "line 2" in syntax and "SyntaxError" in syntax
+    assert "line 3" in asking and "input()" in asking
+    assert "line 4" in looping and "did not finish" in looping
+
+
+def test_any_number_of_crashing_statements_costs_nothing(sandbox):
+    with answers_of(
+        sandbox, "import os\nA = 1\n" + "A = os.abort()\n" * 200 + "def f(): return A"
+    ) as answers:
+        assert answers.call("f", [], {}) == 1
+
+
+@pytest.mark.parametrize(
+    ("literal", "meant"),
+    [
+        (
+            r'"\frac{a}{b} \underbrace{x} \N \nabla \times \beta"',
+            r"\frac{a}{b} \underbrace{x} \N \nabla \times \beta",
+        ),
+        (r'"\theta \right) \vec{w} \alpha \xi \nu"', r"\theta \right) \vec{w} \alpha \xi \nu"),
+        (r'"\sum_n a \\ b"', r"\sum_n a \\ b"),
+        ('"""a &= b \\\\\nc &= d"""', "a &= b \\\\\nc &= d"),
+        (r'"\\frac{a}{b} \\\\ \\sum"', r"\frac{a}{b} \\ \sum"),
+        (r'"\\frac{a}{b} \sum"', r"\frac{a}{b} \sum"),
+        (r'"a = b\nb = c\n= \u03bb"', "a = b\nb = c\n= λ"),
+        (r'r"\\ \nb"', r"\\ \nb"),
+        (r'["\frac12", "\tau"]', [r"\frac12", r"\tau"]),
+        ('r"""\n% a comment\n%matplotlib\n!x\n"""', "\n% a comment\n%matplotlib\n!x\n"),
+        ('"x = 1"\nimport numpy as np\nf = np.zeros(3)\nf = """\n"""', "x = 1"),
+        ('""\nf += "x = 1"', "x = 1"),
+    ],
+)
+def test_text_is_read_as_it_was_meant(sandbox, literal, meant):
+    with answers_of(sandbox, f"f = {literal}") as answers:
+        assert answers.value("f") == meant
+
+
+@pytest.mark.parametrize("stub", ["...", "None", '""', 'r"""\n% here\n"""'])
+def test_an_untouched_variable_is_not_started(sandbox, stub):
+    with answers_of(sandbox, f"f = {stub}") as answers:
+        assert failure(answers.value, "f").label == "not_started"
+
+
+def test_a_notebook_has_cells_and_cell_magics(sandbox):
+    sources = [
+        "%%bash\nf=3",
+        "%%writefile mine.py\nA = 2",
+        "%%time\nfrom mine import A",
+        "  def f():\n    return A / 0",
+    ]
+    text = json.dumps({"cells": [{"cell_type": "code", "source": source} for source in sources]})
+    with sandbox.open(read_files([("a.ipynb", text.encode())]), ["f"]) as answers:
+        feedback = failure(answers.call, "f", [], {})
+    assert (str(feedback.place), feedback.place.code) == ("cell 4, line 2", "return A / 0")
+    assert "ZeroDivisionError" in feedback.message
+
+
+def test_a_helper_module_is_imported_and_its_mishaps_cost_nothing(sandbox):
+    files = {
+        "main.py": "import tools\nfrom tools import *\ndef f(): return tools.twice()\ndef g():\n    pass",
+        "tools.py": "input()\ndef g(): return 1\ndef twice(): return 2 * g()\ndef h(): return 1 / 0",
+    }
+    names = ["f", "g", "h"]
+    with sandbox.open(read_files([(n, text.encode()) for n, text in files.items()], names), names) as answers:
+        assert (answers.call("f", [], {}), answers.call("g", [], {})) == (2, 1)
+        assert "g" in answers.uses("f")
+        assert answers.call("f", [], {}, substitutes={"g": lambda: 5}) == 10
+        assert "tools.py" in failure(answers.call, "h", [], {}).message

@@ -9,6 +9,13 @@ import click
 from autograder.cli.options import PATH, course_option
 
 
+def _percentage(text: str) -> float:
+    try:
+        return float(text.removesuffix("%").replace(",", "."))
+    except ValueError:
+        raise ValueError(f"{text!r} is not a percentage") from None
+
+
 @click.command()
 @click.argument("assignment")
 @click.argument("submissions", type=PATH)
@@ -21,7 +28,7 @@ from autograder.cli.options import PATH, course_option
 @click.option(
     "--late-penalty",
     "late_percent",
-    type=lambda text: float(text.removesuffix("%").replace(",", ".")),
+    type=_percentage,
     metavar="PERCENT",
     help="Take this share off the marks of work that the LMS flags late.",
 )

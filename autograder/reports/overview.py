@@ -20,7 +20,6 @@ GENERAL_CAUSES: dict[str, str] = {
     Label.WRONG_VALUE: "A wrong result, of no known kind.",
     Label.WRONG_LINE: "A line of the derivation does not hold.",
     Label.UNREADABLE_LINE: "A line of the derivation cannot be read.",
-    Label.UNDECIDED: "A line of the derivation could not be decided.",
     Label.MILESTONE_MISSED: "The derivation stops short of a milestone.",
 }
 
@@ -209,6 +208,8 @@ class Overview:
             step.lines[wrong.message] = min(earlier, wrong, key=lambda line: (len(line.latex), line.latex))
             return
         failures = [check.feedback for check in question.checks if check.feedback]
+        if any(failure.label == Label.UNDECIDED for failure in failures):
+            return  # it may well be right
         cause = next((failure for failure in failures if failure.label not in GENERAL_CAUSES), failures[0])
         _count(
             self._mistakes, question.id, cause.label, GENERAL_CAUSES.get(cause.label, cause.message), student

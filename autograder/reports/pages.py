@@ -61,7 +61,7 @@ def losses(question: QuestionResult) -> list[Loss]:
 
 def prose(text: str) -> Markup:
     """A message, with its `quoted code` set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", Markup.escape(text)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(Markup.escape(text))))
 
 
 def template(name: str) -> Template:

@@ -86,6 +86,8 @@ class Evaluation:
             return self.outer(expr)
         if expr.is_Symbol and expr in self.point:
             return self(self.point[expr])
+        if expr.is_Pow and not self.outer and self(expr.exp) == ZERO == self(expr.base) and expr.exp != 0:
+            raise Undefined  # 0⁰ is 1 by custom in a sum's terms only
         if expr.func in _METHODS:
             return _METHODS[expr.func](self.reals, *map(self, expr.args))
         if expr is S.Pi:
@@ -100,7 +102,7 @@ class Evaluation:
         """Any values will do, since some polynomial takes them all."""
         args = tuple(approximate(self(arg)).limit_denominator(10**15) for arg in expr.args)
         seed = zlib.crc32(f"{expr.name}{[hash(arg) * 2 + (arg == -1) for arg in args]}".encode())
-        return self.applied.setdefault((expr.name, args), Fraction(seed % 89 + 2))
+        return self.applied.setdefault((expr.name, args), Fraction(seed % 89 - 30))
 
     def _series(self, expr: Expr) -> Value:
         term, (index, *ends) = expr.args

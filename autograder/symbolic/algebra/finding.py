@@ -1,8 +1,10 @@
 """What a comparison found, and how its numbers are put to a student."""
 
 import contextlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
 
 from mpmath import libmp
@@ -13,6 +15,9 @@ from autograder.symbolic.algebra import core, guarded
 from autograder.symbolic.algebra.budget import Budget
 from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
 from autograder.symbolic.algebra.reals import EXACT_BITS, Reals, Unsure, Value, bits, magnitude
+
+_MAX_WRITTEN = 18  # characters of an exact number; a longer one is shown in decimals
+_SPELLINGS = {"sqrt": "√", "**": "^", "*pi": "π", "*": "·", "pi": "π", "-": "−", "E": "e", "log": "ln"}
 
 
 @dataclass(frozen=True)
@@ -27,8 +32,11 @@ UNDECIDED = Finding(Verdict.UNDECIDED, "This step is too large or too unusual to
 
 
 def show(value: Value, digits: int = 6) -> str:
-    if isinstance(value, Fraction) and bits(value) <= 40:
-        return str(value).replace("-", "−")
+    if isinstance(value, Fraction) and bits(value) <= 50:
+        if value.denominator > 9 and 10**15 % value.denominator == 0 and bits(value) < 40:
+            return f"{Decimal(value.numerator) / value.denominator:f}".replace("-", "−")
+        if value.denominator < 10_000:
+            return str(value).replace("-", "−")
     low, high = Reals(1024, Budget(10**6)).enclose(value)
     if abs(magnitude((low, high))) > 10**9:
         return "too large to write out" if magnitude((low, high)) > 0 else "almost 0"
@@ -53,7 +61,16 @@ def _exactly(value: Evaluation, expr: Expr) -> Expr:
     return Float(libmp.to_str(number[0], 60), 60) if abs(magnitude(number)) < 10**5 else S.NaN
 
 
-def describe(point: Point, originals: Mapping[Symbol, Symbol]) -> tuple[str, dict[Symbol, Expr]]:
+def _written(number: Expr) -> str:
+    text = re.sub(r"sqrt\((\d+)\)", r"√\1", str(number))
+    for python, written in _SPELLINGS.items():
+        text = text.replace(python, written)
+    return text
+
+
+def describe(
+    point: Point, originals: Mapping[Symbol, Symbol], digits: int = 6
+) -> tuple[str, dict[Symbol, Expr]]:
     """A point in words and as SymPy numbers. `originals` undoes the stand-ins for whole numbers."""
     numbers: dict[Symbol, Expr] = {}
     closed: dict[Symbol, Expr] = {}
@@ -63,11 +80,13 @@ def describe(point: Point, originals: Mapping[Symbol, Symbol]) -> tuple[str, dic
         for symbol, expr in point.items():
             closed[symbol] = core.substitute(expr, closed)
             numbers[originals.get(symbol, symbol)] = exact = _exactly(value, closed[symbol])
-            if exact.is_Rational or exact.is_Float or exact is S.NaN or len(text := str(exact)) > 30:
-                text = show(value(exact if exact.is_Rational else expr))
-            for python, written in {"sqrt": "√", "**": "^", "*": "·", "pi": "π", "-": "−", "E": "e"}.items():
-                text = text.replace(python, written)
+            if exact.is_Number or _has_long_number(exact) or len(text := _written(exact)) > _MAX_WRITTEN:
+                text = show(value(exact if exact.is_Rational else expr), digits)
             words[symbol.name] = f"{symbol.name} = {text}".replace("= about", "≈")
 
     at_point(point, Budget(10**7), ask)
     return ", ".join(words[name] for name in sorted(words)), numbers
+
+
+def _has_long_number(expr: Expr) -> bool:
+    return any(max(abs(node.p), node.q) > 10**_MAX_WRITTEN for node in core.nodes(expr) if node.is_Rational)

@@ -35,9 +35,9 @@ FUNCTIONS: dict[str, str] = {
     **{name: name for name in [*_CIRCULAR, *_HYPERBOLIC, *_OTHERS, "Abs", "Max", "Min", "Mod"]},
     **{prefix + name: f"a{name}" for name in _CIRCULAR + _HYPERBOLIC for prefix in ("a", "arc")},
     **{f"ar{name}": f"a{name}" for name in _HYPERBOLIC},
-    **{"ln": "log", "lg": "log10", "log10": "log10", "log2": "log2", "cosec": "csc", "cosech": "csch"},
-    **{"arccosec": "acsc", "abs": "Abs", "sgn": "sign", "ceil": "ceiling", "binom": "binomial"},
-    **{"max": "Max", "min": "Min"},
+    "ln": "log", "lg": "log10", "log10": "log10", "log2": "log2", "cosec": "csc", "cosech": "csch",
+    "arccosec": "acsc", "abs": "Abs", "sgn": "sign", "ceil": "ceiling", "binom": "binomial",
+    "max": "Max", "min": "Min",
 }
 _ARITIES = {
     "log": (1, 2),
@@ -133,9 +133,7 @@ def _power(base: Expr, exponent: Expr, evaluate: Callable[..., Expr]) -> Expr:
     base = _tamed(base, bits=_MAX_BITS if exponent.is_Integer else 64)
     if not exponent.is_Rational:
         exponent = _tamed(exponent, bits=10)
-    elif _bulk(base).bits * abs(exponent.p) > _MAX_BITS or exponent.q > 4:
-        exponent = Held(exponent)
-    elif abs(exponent.p) > _MAX_DEGREE and not base.is_Rational:
+    elif _bulk(base).bits * abs(exponent.p) > _MAX_BITS or exponent.q > 4 or (abs(exponent.p) > _MAX_DEGREE and not base.is_Rational):
         exponent = Held(exponent)
     elif exponent.q == 3 and least_sign(base) < 0:
         # SymPy's cube root of a negative number is complex.

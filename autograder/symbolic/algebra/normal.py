@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import sympy
@@ -25,6 +26,7 @@ T = TypeVar("T")
 Turn = tuple[Ratio, Ratio]  # an angle's cosine and sine
 
 _MAX_SHIFT = 200  # of terms written out, in a sum or between two factorials
+_MAX_POWER = 100
 _POSITION = Symbol("position", integer=True, nonnegative=True)
 _SMALL_PRIMES = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37]
 
@@ -94,6 +96,15 @@ class NormalForm(Arithmetic):
     def least_sign(self, poly: Poly) -> int:
         """As `domain.least_sign`."""
         return least_sign(self.expression(poly))
+
+    def raised(self, poly: Poly, count: int) -> Poly:
+        """Most of a power that is too large to multiply out becomes a generator."""
+        huge = count > _MAX_POWER if len(poly) > 1 else (int(poly.LC).bit_length() - 1) * count > EXACT_BITS
+        if not huge:
+            return super().raised(poly, count)
+        bulk = count - count % 16 if poly.is_ground else count
+        at = self._place((poly, bulk), lambda: Generator(Symbol, core.power(self.expression(poly), bulk)))
+        return self.times(ring().gens[at], super().raised(poly, count - bulk))
 
     def _convert(self, expr: Expr) -> Ratio:
         if expr.is_Rational:
@@ -424,9 +435,15 @@ class NormalForm(Arithmetic):
             row, parts = [at(S(step)) for step in range(degree + 1)], []
             for order in range(1, degree + 2):
                 parts.append(row[0] * self._binomial(count, Ratio(Fraction(order))))
-                row = [self.add([after, -before]) for before, after in zip(row, row[1:], strict=False)]
+                row = [self.add([after, -before]) for before, after in pairwise(row)]
             return self.add(parts)
         general = at(_POSITION)
+        if (
+            adding
+            and general.number
+            and (growth := self.value(at(_POSITION + 1) * general**-1)) not in (None, 1)
+        ):
+            return self.add([at(self.meaning(count)), -at(S.Zero)]) * Ratio(1 / (growth - 1))
         for place, other in enumerate(self.generators):
             if other.kind is expr.func and (shift := self._shift(count, other.args[1])) is not None:
                 if self._gap(general, other.args[0]) == 0:

@@ -9,57 +9,40 @@ import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from functools import partial
+from itertools import islice, pairwise
 
-import sympy
-from sympy import Expr, Product, S, Sum, Symbol
+from sympy import Expr, S, Symbol
 
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import Budget
 from autograder.symbolic.algebra.domain import Condition, Need
 from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
-from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure, bits, sign
+from autograder.symbolic.algebra.reading import SIGNS
+from autograder.symbolic.algebra.reals import (
+    EXACT_BITS,
+    ZERO,
+    Undefined,
+    Unsure,
+    approximate,
+    bits,
+    magnitude,
+    sign,
+)
 from autograder.symbolic.algebra.zeros import Solver, Zeros
 
 SMALL = [S(0), S(1), S(-1), S(2), S(-2), S(3), S.Half]
+_SCALES = ((1, 1), (-1, 1), (1, 30), (-1, 30), (1, Fraction(1, 20)))
 _MAX_BORDERS = 12
-_WIDTH = 16  # partial points kept for the next symbol
-_SIGNS = {
-    "positive": (1,),
-    "negative": (-1,),
-    "nonnegative": (0, 1),
-    "nonpositive": (-1, 0),
-    "nonzero": (-1, 1),
-}
+_WIDTH = 24  # about how many partial points go on to the next symbol
 
 
 def ordered(symbols: Iterable[Symbol]) -> list[Symbol]:
     return sorted(symbols, key=lambda symbol: (symbol.name, sorted(symbol.assumptions0.items())))
 
 
-def whole_numbers(exprs: Sequence[Expr]) -> dict[Symbol, Symbol]:
-    """Stand-ins for the symbols that count: those in limits, factorials and powers of a negative number."""
-    counts: set[Symbol] = set()
-    integers: set[Symbol] = set()
-    for node in core.nodes(*exprs):
-        if isinstance(node, Sum | Product):
-            counts.update(*(core.symbols_in(limit) for _, *limits in node.limits for limit in limits))
-        elif node.func in (sympy.factorial, sympy.binomial):
-            counts.update(core.symbols_in(node))
-        elif node.is_Pow and (base := core.lower(node.base)).is_Rational and base.p < 0:
-            integers.update(core.symbols_in(node))
-    found = {}
-    for symbol in ordered(counts | integers):
-        facts = {fact: True for fact in _SIGNS if getattr(symbol, f"is_{fact}")}
-        if symbol in counts and not symbol.is_nonpositive:
-            facts["nonnegative"] = True
-        if symbol.is_integer is None:
-            found[symbol] = Symbol(symbol.name, integer=True, **facts)
-    return found
-
-
 def allows(symbol: Symbol, value: Fraction) -> bool:
-    if not all(sign(value) in signs for fact, signs in _SIGNS.items() if getattr(symbol, f"is_{fact}")):
+    if not all(sign(value) in signs for fact, signs in SIGNS.items() if getattr(symbol, f"is_{fact}")):
         return False
     if symbol.is_integer:
         return value.denominator == 1 and not (symbol.is_even if value.numerator % 2 else symbol.is_odd)
@@ -83,7 +66,20 @@ def _simple_between(low: Fraction, high: Fraction) -> Fraction:
     return (low + high) / 2
 
 
-def _is_met(condition: Condition, value: Evaluation) -> bool:
+def _inside(marks: list[Fraction]) -> list[Fraction]:
+    """Two values in each gap between the marks, and two beyond each end."""
+    found = []
+    for low, high in pairwise([marks[0] - 3, *marks, marks[-1] + 3] if marks else []):
+        simple = _simple_between(low, high)
+        found += [simple, _simple_between((2 * simple + high) / 3, (simple + high) / 2)]
+    return found
+
+
+def _simplest_first(values: dict[Fraction, Expr]) -> list[Expr]:
+    return [values[at] for at in sorted(values, key=lambda at: (min(bits(at), 12), abs(at), at < 0))]
+
+
+def is_met(condition: Condition, value: Evaluation) -> bool:
     need, expr = condition
     way = sign(value(expr))
     return {Need.NONZERO: way != 0, Need.NONNEGATIVE: way >= 0, Need.POSITIVE: way > 0}.get(need, True)
@@ -105,10 +101,9 @@ class Search:
         equations: Sequence[Expr],
         conditions: Sequence[Condition],
         borders: Sequence[Expr],
-        width: int,
     ) -> Iterator[Point]:
         if not symbols:
-            yield {}
+            yield from [{}] if self._fits({}, equations, conditions) else []
             return
         *earlier, x = symbols
         own = sorted((e for e in equations if x in core.symbols_in(e)), key=lambda e: core.degree(e, x) or 9)
@@ -122,18 +117,19 @@ class Search:
                     below.append(core.mul(*parts))
             below_borders += self._projected(own, own_borders, x)
         rest = [condition for condition in conditions if condition not in own_conditions]
-        bases = list(self.points(earlier, below, rest, list(dict.fromkeys(below_borders)), _WIDTH))
-        share = max(width // max(len(bases), 1), 1) if earlier else width
+        bases = list(self.points(earlier, below, rest, list(dict.fromkeys(below_borders))))
+        if len(bases) > 2 * _WIDTH:
+            bases = bases[: _WIDTH // 2] + self.chance.sample(bases[_WIDTH // 2 :], _WIDTH)
         for base in bases:
-            values, solved = self._candidates(x, base, own, own_borders)
-            if len(bases) > 1 and not solved:
-                values = values[:1] * (base is bases[0]) + self.chance.sample(values, len(values))
-            points = ({**base, x: value} for value in values)
-            fitting = (point for point in points if self._fits(point, own, own_conditions))
-            for count, point in enumerate(fitting, 1):
-                yield point
-                if count >= share and not solved and len(bases) > 1:
-                    break
+            taken = set()
+            for values, least in self._candidates(x, base, own, own_borders):
+                if base is not bases[0]:
+                    self.chance.shuffle(values)
+                points = ({**base, x: value} for value in values if value not in taken)
+                fitting = (point for point in points if self._fits(point, own, own_conditions))
+                for point in islice(fitting, max(least, _WIDTH // len(bases))):
+                    taken.add(point[x])
+                    yield point
 
     def _projected(self, equations: list[Expr], borders: list[Expr], x: Symbol) -> list[Expr]:
         found = [part for expr in equations[:1] or borders for part in self.solver.turning(expr, x)]
@@ -143,71 +139,56 @@ class Search:
 
     def _candidates(
         self, x: Symbol, base: Point, equations: list[Expr], borders: list[Expr]
-    ) -> tuple[list[Expr], bool]:
-        """Values for `x`, and whether they come from solving."""
+    ) -> Iterator[tuple[list[Expr], int]]:
+        """Groups of values for `x`, each with how many of them to try at least."""
         found = Zeros(complete=False)
         for equation in equations:
             zeros = self.solver.zeros(equation, x, base)
             found = zeros if zeros.complete else Zeros(found.values + zeros.values, complete=False)
             if found.complete:
                 break
-        values = self._placed(x, base, found.values)
-        solved = found.complete or bool(values)
-        if not found.complete:
-            self.complete = False
-            values = self._placed(x, base, self._free(x, base, borders, bool(equations))) | values
-        return [values[at] for at in sorted(values, key=lambda at: (bits(at), abs(at), at < 0))], solved
+        yield _simplest_first(self._placed(x, base, found.values)), len(found.values)
+        if found.complete:
+            return
+        self.complete = False
+        marks = self._positions(base, [v for b in borders for v in self.solver.zeros(b, x, base).values])
+        inside = _inside(sorted(marks))
+        if x.is_integer:
+            inside += [Fraction(math.floor(mark) + step) for mark in marks for step in (-1, 0, 1, 2)]
+        counts = range(4, 40 if equations else 7) if x.is_integer else ()
+        groups = [
+            ([*SMALL, *map(S, counts)], 1),
+            (list(marks.values()), 3),
+            (list(map(core.number, inside)), 3),
+            ([arbitrary(x, self.chance, *scale) for scale in _SCALES], 1),
+        ]
+        for values, least in groups:
+            yield _simplest_first(self._placed(x, base, values)), least
 
-    def _placed(self, x: Symbol, base: Point, values: Iterable[Expr]) -> dict[Fraction, Expr]:
-        """The values that `x` may take, once each, by their position on the line."""
+    def _positions(self, base: Point, values: Iterable[Expr]) -> dict[Fraction, Expr]:
+        """The real values, once each, by their position on the line."""
+
+        def place(value: Expr, at: Evaluation) -> tuple[Fraction, Expr]:
+            number = at(value)
+            if not isinstance(number, Fraction) and abs(magnitude(number)) > EXACT_BITS // 2:
+                return sign(number) * Fraction(2) ** (
+                    EXACT_BITS if magnitude(number) > 0 else -EXACT_BITS
+                ), value
+            exact = at.reals.rational(number)
+            return (_rounded(approximate(number)), value) if exact is None else (exact, core.number(exact))
+
         found: dict[Fraction, Expr] = {}
         for value in values:
             with self._skipping():
-                exact = at_point(
-                    base, self.budget, lambda at: at.reals.rational(at(value)) if x.is_integer else at(value)
-                )
-                if isinstance(exact, Fraction):
-                    position, value = exact, core.number(exact)
-                elif exact is None:
-                    continue
-                else:
-                    position = (
-                        Fraction(sign(exact)) / 3
-                        if (near := self.solver.position(value, base)) is None
-                        else near
-                    )
-                    position = _rounded(position)
-                if allows(x, position):
-                    found.setdefault(position, value)
+                found.setdefault(*at_point(base, self.budget, partial(place, value)))
         return found
 
-    def _free(self, x: Symbol, base: Point, borders: list[Expr], solving: bool) -> list[Expr]:
-        zeros = [zero for border in borders for zero in self.solver.zeros(border, x, base).values]
-        marks = sorted(
-            {_rounded(at) for zero in zeros if (at := self.solver.position(zero, base)) is not None}
-        )
-        inside: list[Fraction] = []
-        if marks:
-            for low, high in pairwise([marks[0] - 3, *marks, marks[-1] + 3]):
-                simple = _simple_between(low, high)
-                inside += [
-                    simple,
-                    _simple_between(simple + (high - simple) / 3, simple + (high - simple) / 2),
-                ]
-        if x.is_integer:
-            inside += [Fraction(math.floor(mark) + step) for mark in marks for step in (-1, 0, 1, 2)]
-            inside += map(Fraction, range(4, 40 if solving else 8))
-        scales = ((1, 1), (-1, 1), (1, 30), (-1, 30), (1, Fraction(1, 20)))
-        return [
-            *SMALL,
-            *zeros,
-            *map(core.number, inside),
-            *(arbitrary(x, self.chance, *scale) for scale in scales),
-        ]
+    def _placed(self, x: Symbol, base: Point, values: Iterable[Expr]) -> dict[Fraction, Expr]:
+        return {at: value for at, value in self._positions(base, values).items() if allows(x, at)}
 
-    def _fits(self, point: Point, equations: list[Expr], conditions: list[Condition]) -> bool:
+    def _fits(self, point: Point, equations: Sequence[Expr], conditions: Sequence[Condition]) -> bool:
         def ask(value: Evaluation) -> bool:
-            return all(_is_met(c, value) for c in conditions) and all(value(e) == ZERO for e in equations)
+            return all(is_met(c, value) for c in conditions) and all(value(e) == ZERO for e in equations)
 
         with self._skipping():
             return at_point(point, self.budget, ask)

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, lru_cache
+from typing import TypeAlias
 
 from sympy import ZZ
-from sympy.polys.rings import PolyElement as Poly
-from sympy.polys.rings import PolyRing
+from sympy.polys.rings import PolyElement, PolyRing
 
 from autograder.symbolic.algebra.budget import Budget, TooLarge
 from autograder.symbolic.algebra.core import CACHE
 from autograder.symbolic.algebra.reals import EXACT_BITS, ONE, bits
 
+Poly: TypeAlias = PolyElement
 GENERATORS = 32
 
 

@@ -174,6 +174,8 @@ class Reals:
 
     def _power_of_negative(self, base: Value, exponent: Value) -> Value:
         if not isinstance(exponent, Fraction):
+            if magnitude(exponent) > self.precision // 4:
+                raise Unsure
             exponent = self.rational(exponent) or exponent
         if not isinstance(exponent, Fraction) or exponent.denominator % 2 == 0:
             raise Undefined
@@ -184,10 +186,12 @@ class Reals:
         """The simple fraction that the value seems to be."""
         if isinstance(value, Fraction):
             return value
-        if magnitude(value) > self.precision // 2:
-            raise Imprecise
+        if abs(magnitude(value)) > self.precision // 4:
+            return None
         self.budget.spend(60)
         near = approximate(value).limit_denominator(10_000)
+        if libmp.mpf_lt(self.enclose(near)[1], value[0]) or libmp.mpf_lt(value[1], self.enclose(near)[0]):
+            return None
         return near if self.subtract(value, near) == ZERO else None
 
     def _root(self, base: Value, order: int) -> Value:
@@ -245,7 +249,13 @@ class Reals:
         return self.multiply(Fraction(2), self.atan(self.divide(value, self.add(ONE, cosine))))
 
     def floor(self, value: Value) -> Value:
-        return Fraction(math.floor(self.rational(value) or approximate(value)))
+        value = self.rational(value) or value
+        if isinstance(value, Fraction):
+            return Fraction(math.floor(value))
+        low, high = (libmp.mpf_floor(end) for end in value)
+        if low != high:
+            raise Imprecise
+        return ZERO if low == libmp.fzero else approximate((low, high))
 
     def factorial(self, value: Value) -> Value:
         if isinstance(value, Fraction) and value.denominator == 1:

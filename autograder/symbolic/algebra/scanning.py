@@ -17,7 +17,11 @@ from autograder.symbolic.algebra.reals import ZERO, Imprecise, Reals, Undefined,
 ROOT_BITS = 448
 _MAX_ZEROS = 8
 _EVEN = [step / 7.3 for step in range(-80, 81)]
-_SPREAD = [way * 1.7**step for step in (-200, -60, *range(-30, 31), 40, 60, 120, 400) for way in (1, -1)]
+_SPREAD = [
+    way * 1.7**step
+    for step in (-200, -90, -64, -56, -48, -40, *range(-30, 31), 40, 60, 120, 400)
+    for way in (1, -1)
+]
 
 
 def _power(base: float, exponent: float) -> float:

@@ -3,9 +3,9 @@
 import contextlib
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 
-import sympy
 from sympy import Expr, Symbol
 from sympy.core.function import AppliedUndef
 
@@ -16,8 +16,9 @@ from autograder.symbolic.algebra.domain import Need
 from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
 from autograder.symbolic.algebra.finding import UNDECIDED, Finding, describe
 from autograder.symbolic.algebra.normal import NormalForm, normalise
-from autograder.symbolic.algebra.points import Search, ordered, whole_numbers
+from autograder.symbolic.algebra.points import Search, ordered
 from autograder.symbolic.algebra.ratios import Poly, Ratio
+from autograder.symbolic.algebra.reading import Reading, without_turn_counts
 from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure
 
 Statement = Sequence[Sequence[tuple[Expr, Expr]]]
@@ -25,6 +26,7 @@ Systems = list[list[Expr]]  # each expression is to be zero
 
 _PROOF_WORK = 100_000
 _SEARCH_WORK = 400_000
+_SIMPLE = 5
 _ENOUGH = 12  # solutions that carry over, if the search could not finish
 
 
@@ -38,61 +40,41 @@ class _Outcome:
 
 def same_solutions(before: Statement, after: Statement, *, one_way: bool = False) -> Finding:
     """With `one_way`, `after` may have more solutions than `before`."""
-    sides = [side for system in (*before, *after) for equation in system for side in equation]
-    wholes = whole_numbers(sides)
-    stand_ins = _unknown_functions([core.substitute(core.lower(side), wholes) for side in sides])
-
-    def lowered(statement: Statement) -> Systems:
-        gaps = [[core.subtract(*map(core.lower, equation)) for equation in system] for system in statement]
-        return [
-            [core.substitute(core.substitute(gap, wholes), stand_ins) for gap in system] for system in gaps
-        ]
-
-    old, new = lowered(before), lowered(after)
+    reading = Reading([side for system in (*before, *after) for equation in system for side in equation])
+    old, new = (
+        [[core.subtract(*map(reading, equation)) for equation in system] for system in statement]
+        for statement in (before, after)
+    )
+    if all(len(system) == 1 for system in old + new):
+        general = without_turn_counts([gap for [gap] in old + new])
+        old, new = ([[general.get(gap, gap)] for [gap] in systems] for systems in (old, new))
     with contextlib.suppress(TooLarge):
         if old == new or normalise(Budget(_PROOF_WORK), lambda form: _same_factors(form, old, new, one_way)):
             return Finding(Verdict.PROVED)
     lost, gained = _follows(old, new), _Outcome() if one_way else _follows(new, old)
     if lost.stray is not None or gained.stray is not None:
-        return _refutation(lost.stray, gained.stray, {whole: symbol for symbol, whole in wholes.items()})
+        return _refutation(lost.stray, gained.stray, reading.originals)
     verdicts = {lost.verdict, gained.verdict}
     if Verdict.UNDECIDED in verdicts:
         return UNDECIDED
     return Finding(Verdict.TESTED if Verdict.TESTED in verdicts else Verdict.PROVED)
 
 
-def _unknown_functions(exprs: list[Expr]) -> dict[Expr, Expr]:
-    """f(x) is just one more unknown, if f is applied to nothing else."""
-    applied = [node for node in core.nodes(*exprs) if isinstance(node, AppliedUndef)]
-    names = [node.name for node in applied]
-    free = frozenset().union(*map(core.symbols_in, exprs))
-    return {
-        node: Symbol(str(node))
-        for node in applied
-        if names.count(node.name) == 1
-        and all(arg.is_Atom for arg in node.args)
-        and core.symbols_in(node) <= free
-    }
-
-
 def _refutation(lost: Point | None, gained: Point | None, originals: dict[Symbol, Symbol]) -> Finding:
-    sentences, points = [], []
-    for point, text, bare in (
-        (lost, "This step loses the solution {}.", "The line before is true, but this one is not."),
-        (
-            gained,
-            "{} solves this line but not the one before.",
-            "This line is true, but the one before is not.",
-        ),
-    ):
-        if point is not None:
-            where, numbers = describe(point, originals)
-            if point is gained and lost is None:
-                text = "This step gains a solution: " + text
-            sentences.append(text.format(where) if where else bare)
-            points.append(numbers)
-    label = "gained_solution" if lost is None else "lost_solution" if gained is None else "changed_solutions"
-    return Finding(Verdict.WRONG, " ".join(sentences), label, points[0])
+    described = [describe(point, originals) for point in (lost, gained) if point is not None]
+    if len(described) == 2 and described[0][0] == described[1][0]:
+        described = [describe(point or {}, originals, digits=25) for point in (lost, gained)]
+    (first, point), (last, _) = described[0], described[-1]
+    if lost is None:
+        label = "gained_solution"
+        message = f"This step gains the solution {first}, which does not solve the line before."
+    elif gained is None:
+        label, message = "lost_solution", f"This step loses the solution {first}."
+    else:
+        label, message = "changed_solutions", f"This step loses the solution {first} and gains {last}."
+    if not point:
+        message = f"This line is {'true' if lost is None else 'false'}, but the one before is not."
+    return Finding(Verdict.WRONG, message, label, point)
 
 
 def _vanishing(form: NormalForm, ratio: Ratio) -> frozenset[Poly]:
@@ -166,6 +148,20 @@ def _solves(systems: Systems, value: Evaluation) -> bool:
     return False
 
 
+def _shown_to_solve(systems: Systems, point: Point, budget: Budget) -> bool:
+    def solves(system: list[Expr], form: NormalForm) -> bool:
+        for symbol in reversed(list(point)):
+            system = [core.substitute(gap, {symbol: point[symbol]}) for gap in system]
+        return all(form.is_zero(form(gap)) for gap in system)
+
+    for system in systems:
+        with contextlib.suppress(TooLarge, Undefined, Unsure):
+            holds = at_point(point, budget, partial(_solves, [system]))
+            if holds and normalise(Budget(_PROOF_WORK // 20, budget), partial(solves, system)):
+                return True
+    return False
+
+
 def _solutions(source: Systems, target: Systems, search: Search) -> Iterator[Point]:
     everything = [gap for system in source + target for gap in system]
     symbols, borders = (
@@ -180,13 +176,19 @@ def _solutions(source: Systems, target: Systems, search: Search) -> Iterator[Poi
             symbols,
             key=lambda x: (not x.is_integer, x in core.symbols_in(whole), -(core.degree(whole, x) or 9)),
         )
-        streams.append(search.points(order, system, domain.conditions(whole), borders, 32))
+        streams.append(search.points(order, system, domain.conditions(whole), borders))
     return (point for points in zip_longest(*streams) for point in points if point is not None)
+
+
+def _height(point: Point) -> int:
+    """How awkward a point is to read and to check by hand."""
+    return max((max(abs(x.p), x.q) if x.is_Rational else 50 for x in point.values()), default=0)
 
 
 def _follows(source: Systems, target: Systems) -> _Outcome:
     budget = Budget(_SEARCH_WORK)
     search, agreed, guessed = Search(budget), 0, False
+    strays: list[Point] = []
 
     def ask(value: Evaluation) -> tuple[bool, bool]:
         return not _solves(source, value) or _solves(target, value), value.reals.guessed
@@ -199,10 +201,15 @@ def _follows(source: Systems, target: Systems) -> _Outcome:
                 search.unsure = True
                 continue
             if not carries_over:
-                return _Outcome(point, Verdict.WRONG)
-            agreed, guessed = agreed + 1, guessed or guess
+                strays.append(point)
+                if _height(point) <= _SIMPLE or len(strays) > _ENOUGH:
+                    break
+            agreed += 1
+            guessed = guessed or not search.complete or (guess and not _shown_to_solve(target, point, budget))
     except TooLarge:
         search.unsure = True
+    if strays:
+        return _Outcome(min(strays, key=_height), Verdict.WRONG)
     opaque = any(isinstance(node, AppliedUndef) for system in source for node in core.nodes(*system))
     if opaque or (search.unsure and agreed < _ENOUGH):
         return _Outcome(verdict=Verdict.UNDECIDED)

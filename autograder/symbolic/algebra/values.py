@@ -4,23 +4,28 @@ import contextlib
 import random
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice, product
 
 from sympy import Expr, Product, S, Sum, Symbol
 
 from autograder.results import Verdict
 from autograder.symbolic.algebra import core, domain
 from autograder.symbolic.algebra.budget import Budget, TooLarge
+from autograder.symbolic.algebra.domain import Need
 from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
 from autograder.symbolic.algebra.finding import UNDECIDED, Finding, describe, show
 from autograder.symbolic.algebra.normal import NormalForm, normalise
-from autograder.symbolic.algebra.points import SMALL, Search, allows, arbitrary, ordered, whole_numbers
-from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure, sign
+from autograder.symbolic.algebra.points import SMALL, Search, allows, arbitrary, is_met, ordered
+from autograder.symbolic.algebra.reading import Reading
+from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure, Value, sign
 
 _PROOF_WORK = 150_000
 _POINT_WORK = 150_000
 _SEARCH_WORK = 400_000
 _ENOUGH = 8  # points that agree, if others could not be evaluated
 _ARBITRARY = 12
+_SCATTERED = (Fraction(-3), Fraction(2), Fraction(1, 2))
+_MAX_SHOWN = 12
 
 
 def same_value(left: Expr, right: Expr) -> Finding:
@@ -32,9 +37,8 @@ def same_value(left: Expr, right: Expr) -> Finding:
 
 class _Comparison:
     def __init__(self, left: Expr, right: Expr) -> None:
-        wholes = whole_numbers([left, right])
-        self.originals = {whole: symbol for symbol, whole in wholes.items()}
-        self.left, self.right = (core.substitute(core.lower(side), wholes) for side in (left, right))
+        self.reading = Reading([left, right])
+        self.left, self.right = self.reading(left), self.reading(right)
         self.gap = core.subtract(self.left, self.right)
         self.symbols = ordered(core.symbols_in(self.gap))
         self.chance = random.Random(0)
@@ -62,14 +66,19 @@ class _Comparison:
             return Finding(Verdict.PROVED)
         if self.agreed >= (_ENOUGH if self.unsure else 1):
             return Finding(Verdict.TESTED)
-        return UNDECIDED if self.unsure else self._never_defined(first)
+        return self._by_remainder(first) if self.unsure else self._never_defined(first)
 
     def _points(self) -> Iterator[Point]:
         if not self.symbols:
             return
         search = Search(self.budget)
-        yield from search.points(self.symbols, [], domain.conditions(self.gap), domain.borders(self.gap), 40)
+        yield from search.points(self.symbols, [], domain.conditions(self.gap), domain.borders(self.gap))
         self.unsure |= search.unsure
+        if any(expr.is_Pow for need, expr in domain.conditions(self.gap) if need is Need.DEFINED):
+            # A negative number has powers at scattered exponents only, where (aᵇ)ᶜ need not be aᵇᶜ.
+            for values in islice(product(_SCATTERED, repeat=len(self.symbols)), 81):
+                if all(map(allows, self.symbols, values)):
+                    yield dict(zip(self.symbols, map(core.number, values), strict=True))
         for turn in range(_ARBITRARY):
             ways, scale = (1, -1) if turn % 3 else (1,), (1, 1, Fraction(1, 4), 5)[turn % 4]
             yield {x: arbitrary(x, self.chance, self.chance.choice(ways), scale) for x in self.symbols}
@@ -141,19 +150,39 @@ class _Comparison:
                 ):
                     point = trial
                     break
-        where, numbers = describe(point, self.originals)
-        sides, functions = at_point(point, Budget(10 * _POINT_WORK), self._sides)
-        where = ", ".join(filter(None, [where, *functions]))
-        message = f"At {where} the left side is {sides}." if where else f"The left side is {sides}."
+        return self._wrong(point, *at_point(point, Budget(10 * _POINT_WORK), self._sides))
+
+    def _sides(self, value: Evaluation) -> list[str]:
+        """What the two sides come to, and then the values that unknown functions were given."""
+        left, right, gap = show(value(self.left)), show(value(self.right)), value(self.gap)
+        text = f"the left side is {left} and the right {right}"
+        if left.removeprefix("about ") == right.removeprefix("about "):
+            text = f"the two sides differ by {show(value.reals.absolute(gap), digits=2)}"
+        applied = value.applied.items()
+        return [text, *(f"{name}({', '.join(map(show, args))}) = {show(v)}" for (name, args), v in applied)]
+
+    def _wrong(self, point: Point, clause: str, *functions: str) -> Finding:
+        where, numbers = describe(point, self.reading.originals)
+        where = ", ".join(filter(None, [where, *functions[:_MAX_SHOWN]]))
+        message = f"At {where} {clause}." if where else f"{clause[0].upper()}{clause[1:]}."
         return Finding(Verdict.WRONG, message, "not_equal", numbers)
 
-    def _sides(self, value: Evaluation) -> tuple[str, list[str]]:
-        left, right, gap = value(self.left), value(self.right), value(self.gap)
-        text = f"{show(left)} and the right {show(right)}"
-        if show(left) == show(right):
-            text = f"not quite the right side: they differ by {show(value.reals.absolute(gap), 2)}"
-        applied = value.applied.items()
-        return text, [f"{name}({', '.join(map(show, args))}) = {result}" for (name, args), result in applied]
+    def _by_remainder(self, point: Point) -> Finding:
+        """The sides are out of reach, but what is left once they have cancelled may not be."""
+
+        def remainder(form: NormalForm) -> Expr:
+            ratio = form(self.gap)
+            return S.Zero if form.generic else form.meaning(ratio)
+
+        def difference(value: Evaluation) -> Value:
+            needs = (*domain.conditions(self.gap), *((Need.NONZERO, b) for b in domain.borders(self.gap)))
+            return value.reals.absolute(value(rest)) if all(is_met(need, value) for need in needs) else ZERO
+
+        with contextlib.suppress(TooLarge, Undefined, Unsure):
+            rest = normalise(Budget(_PROOF_WORK), remainder)
+            if (gap := at_point(point, Budget(_POINT_WORK), difference)) != ZERO:
+                return self._wrong(point, f"the two sides differ by {show(gap)}")
+        return UNDECIDED
 
     def _never_defined(self, point: Point) -> Finding:
         """No point gave both sides a value. That is a fault if one plainly has none."""
@@ -167,7 +196,7 @@ class _Comparison:
         with contextlib.suppress(Unsure, TooLarge):
             for name, side in (("right", self.right), ("left", self.left)):
                 search = Search(self.budget)
-                points = search.points(self.symbols, [], domain.conditions(side), domain.borders(side), 40)
+                points = search.points(self.symbols, [], domain.conditions(side), domain.borders(side))
                 if not any(is_defined(side, where) for where in (point, *points)):
                     message = (
                         f"The {name} side has no real value: look at its divisions, roots and logarithms."

@@ -19,7 +19,7 @@ from autograder.symbolic.algebra.scanning import ROOT_BITS, scan
 
 _MAX_DEGREE = 40
 _ALGEBRA_WORK = 60_000
-_TURNS = (0, -1, 1)
+_TURNS = (0, -1, 1, 17)
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,9 @@ def _inverses(function: Expr, value: Expr) -> list[Expr]:
     match function.func:
         case sympy.exp:
             return [core.call(sympy.log, value)]
+        case sympy.Pow:
+            root = core.power(value, 1 / function.exp)
+            return [root, core.minus(root)]
         case sympy.log:
             return [core.call(sympy.exp, value)]
         case sympy.asin:
@@ -196,7 +199,9 @@ class Solver:
     def _of_piece(self, piece: Piece, x: Symbol, point: Point) -> Zeros:
         inner = piece.inner
         invertible = (sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.asin, sympy.atan)
-        if inner is not None and (inner == x or inner.func in invertible):
+        if inner is not None and (
+            inner == x or inner.func in invertible or (inner.is_Pow and inner.exp.is_Integer)
+        ):
             roots = self._roots(piece.by_power, point)
             if roots is not None:
                 return roots if inner == x else self._inverted(inner, roots, x, point)

@@ -24,9 +24,12 @@ _NOT_NEEDED = ("builtin", "authoring", "classroom", "cli")
 _RUN_OTTER = f'''\
 """Runs Otter with the copy of the package that came in this zip."""
 
+import os
 import sys
 from pathlib import Path
 
+# A container shows all the cores of its host, and BLAS would take memory for each.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 source = Path(__file__).resolve().parent
 sys.path.insert(0, str(source / "files" / "{BUNDLE}"))
 

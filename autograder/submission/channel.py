@@ -14,6 +14,7 @@ MAX_RAW_BYTES = 32 << 20
 
 _HEADER = struct.Struct("<II")
 _CHUNK = 1 << 16
+_to_text = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 Message = tuple[list[Any], bytes]
 
@@ -72,7 +73,7 @@ class Channel:
 
     def send(self, fields: list[Any], raw: bytes | bytearray = b"") -> None:
         """Raises `OverflowError`, with nothing sent, when the message is too long."""
-        text = json.dumps(fields).encode()
+        text = _to_text(fields).encode()
         if len(text) > MAX_JSON_BYTES or len(raw) > MAX_RAW_BYTES:
             raise OverflowError
         rest = memoryview(_HEADER.pack(len(text), len(raw)) + text + raw)
@@ -85,10 +86,14 @@ class Channel:
                 raise Broken from error
 
     def receive(self) -> Message:
-        text_size, raw_size = _HEADER.unpack(self._take(_HEADER.size))
+        self._fill(_HEADER.size)
+        text_size, raw_size = _HEADER.unpack_from(self._buffer)
         if text_size > MAX_JSON_BYTES or raw_size > MAX_RAW_BYTES:
             raise Broken
-        text, raw = self._take(text_size), self._take(raw_size)
+        middle = _HEADER.size + text_size
+        self._fill(middle + raw_size)
+        text, raw = self._buffer[_HEADER.size : middle], bytes(self._buffer[middle : middle + raw_size])
+        del self._buffer[: middle + raw_size]
         try:
             fields = json.loads(text.decode("ascii"))
         except (ValueError, RecursionError, MemoryError) as error:
@@ -97,7 +102,7 @@ class Channel:
             raise Broken
         return fields, raw
 
-    def _take(self, size: int) -> bytes:
+    def _fill(self, size: int) -> None:
         while len(self._buffer) < size:
             try:
                 chunk = self._stream.recv(_CHUNK)
@@ -110,6 +115,3 @@ class Channel:
                 raise Broken
             self._buffer += chunk
             self._watch(False)
-        taken = bytes(self._buffer[:size])
-        del self._buffer[:size]
-        return taken

@@ -46,7 +46,7 @@ def serve(channel: Channel, folder: str, sleep: surroundings.Sleep) -> NoReturn:
             if call is None:
                 value_of(namespace, name, finish)
             else:
-                result_of(namespace, name, call[0], call[1], call[2], finish)
+                result_of(namespace, name, call[0], call[1] or {}, call[2] or {}, finish)
         except Fault as fault:
             is_spent = threading.active_count() > threads or fault.label == Label.TOO_LARGE
             channel.send(["fault", is_spent, fault.args])

@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from typing import IO, Protocol, cast
 
@@ -41,11 +42,20 @@ class ForkServer:
     def __init__(self, settings: Settings) -> None:
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._owner = os.getpid()
+        # The server makes and removes this folder. We know its name in case the server is killed.
+        self._root = os.path.join(
+            os.path.realpath(tempfile.gettempdir()), f"autograder-{os.urandom(8).hex()}"
+        )
         with theirs:
             # In a session of its own it outlives a Ctrl-C or a killed group, and so can clean up.
             self._server = subprocess.Popen(
                 python_command(
-                    "server", "main", str(theirs.fileno()), str(self._owner), *settings.arguments()
+                    "server",
+                    "main",
+                    str(theirs.fileno()),
+                    str(self._owner),
+                    self._root,
+                    *settings.arguments(),
                 ),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -77,6 +87,7 @@ class ForkServer:
         if os.getpid() == self._owner:
             self._server.terminate()
             self._server.wait()
+            shutil.rmtree(self._root, ignore_errors=True)
 
 
 class _Forked:

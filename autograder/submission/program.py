@@ -61,9 +61,10 @@ class Program:
                     f"Python cannot read this line. {statement.error}",
                     statement.line,
                 )
-            binds = (statement.binds - {ANY_NAME}) | statement.spoils
+            spoils = statement.spoils & self.names  # a helper may well have no `return`
+            binds = (statement.binds - {ANY_NAME}) | spoils
             about = (piece.filename, piece.source, statement.line, statement.is_definition)
-            steps.append((index, module, statement.code, binds, statement.spoils, *about, fault))
+            steps.append((index, module, statement.code, binds, spoils, *about, fault))
         definitions = " ".join(each.piece.source for _, each in self.steps if each.statement.uses)
         used_as_code = {name for names in _USED_AS_CODE.findall(definitions) for name in names if name}
         return marshal.dumps((steps, self.names, used_as_code, list(self._modules)[1:], self.imports))

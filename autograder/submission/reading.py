@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,8 @@ class _Unpacking:
         self._count = self._bytes = 0
 
     def files(self, members: Iterable[Member], prefix: str = "", depth: int = 0) -> Iterator[File]:
-        for member in members:
+        # Code comes first, so that films and data cannot push it past the limit.
+        for member in sorted(islice(members, MAX_MEMBERS + 1), key=_is_named_as_other):
             self._count += 1
             if self._count > MAX_MEMBERS:
                 raise UnreadableWork(f"The submission holds more than the limit of {MAX_MEMBERS:,} files.")
@@ -119,6 +121,10 @@ class _Unpacking:
         return member.read()
 
 
+def _is_named_as_other(member: Member) -> bool:
+    return not member.name.lower().endswith((".py", ".ipynb", ".zip"))
+
+
 def _cells(path: str, data: bytes) -> tuple[Cell, ...]:
     head = data[:2048]
     wide = head.startswith((b"\xff\xfe", b"\xfe\xff"))
@@ -127,6 +133,8 @@ def _cells(path: str, data: bytes) -> tuple[Cell, ...]:
     text = decode(data).replace("\0", "").strip("\ufeff\x1a") if data else ""
     if not text.strip():
         raise UnreadableWork(f"{path} is empty.")
+    if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
+        raise UnreadableWork(f"{path} is a web page, and not the script or notebook itself.")
     cells = _notebook_cells(path, text) if re.match(r'\s*\{\s*("|$)', text) else (Cell(text),)
     if sum(len(cell.source) for cell in cells) > MAX_CODE_CHARACTERS:
         raise UnreadableWork(

@@ -21,7 +21,8 @@ from autograder.submission.watching import Overrun, Watch, too_slow
 from autograder.submission.wire import Decoder, Malformed, TooLarge
 from autograder.submission.work import Work
 
-MAX_LOST_STEPS = 10  # after so many restarts for top-level statements, only definitions and imports run
+# After so many top-level statements hang or crash, only definitions run; after as many again, nothing.
+MAX_LOST_STEPS = 10
 
 _CHILD_LABELS = {
     Label.NOT_STARTED,
@@ -102,6 +103,7 @@ class RemoteAnswers:
         self.close()
         self._program = Program(self._work, names)
         self._lost_steps: dict[int, tuple[str, str, int]] = {}
+        self._losses = 0
         self._mishaps: list[str] = []
 
     @property
@@ -125,7 +127,9 @@ class RemoteAnswers:
         if self._slow and not self._slow.isdisjoint({name, *self.uses(name)}.difference(substitutes or ())):
             seconds *= limits.SECOND_CHANCE
         try:
-            return self._ask(name, [list(args), dict(kwargs), dict(substitutes or {})], seconds)
+            return self._ask(
+                name, [list(args), dict(kwargs) or None, dict(substitutes or {}) or None], seconds
+            )
         except AnswerError as error:
             if error.feedback.label == Label.TIMED_OUT and self._slow.isdisjoint(
                 self.uses(name).difference(substitutes or ())
@@ -216,50 +220,40 @@ class RemoteAnswers:
                 crashes.add(step)  # once may be the system's doing
             elif step is None:
                 raise GraderError("The process for a student's code ended before any of that code ran.")
-            elif step in self._lost_steps or len(self._lost_steps) > 2 * MAX_LOST_STEPS:
-                self._give_up(label, what, lambda statement: True)
             else:
                 self._lose(step, label, what, file, line)
 
     def _run_steps(self, child: _Child, reached: list[int]) -> None:
         self._starts += 1
-        steps = self._program.steps
-        child.channel.send(
-            [self._starts, IMPORT_STEP not in self._lost_steps], self._program.plan(self._lost_steps)
-        )
-        seconds = limits.STEP_SECONDS * (limits.SECOND_CHANCE if self._lost_steps else 1)
-        while True:
+        lost, count = self._lost_steps, len(self._program.steps)
+        child.channel.send([self._starts, IMPORT_STEP not in lost], self._program.plan(lost))
+        seconds = limits.STEP_SECONDS * (limits.SECOND_CHANCE if lost else 1)
+        while len(reached) <= PASSES * count + 1:
             match child.channel.receive()[0]:
-                case ["step", int(step)] if IMPORT_STEP <= step < len(steps) and len(reached) <= PASSES * len(
-                    steps
-                ):
-                    child.watch.allow(
-                        limits.IMPORT_SECONDS if step == IMPORT_STEP and not reached else seconds
-                    )
+                case ["step", int(step)] if IMPORT_STEP <= step < count and step not in lost:
+                    is_import = step == IMPORT_STEP and not reached
+                    child.watch.allow(limits.IMPORT_SECONDS if is_import else seconds)
                     reached.append(step)
                 case ["loaded", list(faults)]:
                     checked = map(_checked_fault, faults[: limits.MAX_NOTES])
-                    self._mishaps = [
-                        self._program.note(message, file, line) for _, message, file, line, _ in checked
-                    ]
+                    self._mishaps = [self._program.note(*fault[1:4]) for fault in checked]
                     return
                 case _:
-                    raise Broken
+                    break
+        raise Broken
 
     def _lose(self, step: int, label: Label, what: str, file: str, line: int) -> None:
-        if step != IMPORT_STEP and file != (each := self._program.steps[step][1]).piece.filename:
-            line = each.statement.line
-        self._lost_steps[step] = (label.value, f"This line {what}", line)
-        if len(self._lost_steps) == MAX_LOST_STEPS:
-            self._give_up(label, what, lambda statement: not (statement.is_definition or statement.is_import))
-
-    def _give_up(self, label: Label, what: str, drops: Callable[[Any], bool]) -> None:
-        message = f"This line was not run, because too much of the file's top level {what}"
-        remaining = [index for index, (_, each) in enumerate(self._program.steps) if drops(each.statement)]
-        if IMPORT_STEP in self._lost_steps and self._lost_steps.keys() >= set(remaining):
-            raise GraderError("The process for a student's code ended though none of that code ran.")
-        for index in [IMPORT_STEP, *remaining]:
-            self._lost_steps.setdefault(index, (label.value, message, 1))
+        steps, lost = self._program.steps, self._lost_steps
+        if step != IMPORT_STEP and file != steps[step][1].piece.filename:
+            line = steps[step][1].statement.line
+        lost[step] = (label.value, f"This line {what}", line)
+        self._losses += 1
+        if self._losses % MAX_LOST_STEPS == 0:
+            skipped = (label.value, "This line was not run, after too many others that hung or crashed.", 1)
+            for number, (_, each) in enumerate(steps):
+                is_spared = number < step or each.statement.is_definition or each.statement.is_import
+                if self._losses > MAX_LOST_STEPS or not is_spared:
+                    lost.setdefault(number, skipped)
 
 
 def _checked_fault(fault: Any) -> tuple[Label, str, str, int, str]:

@@ -31,7 +31,7 @@ _COMMON_IMPORTS = (
 )
 
 
-def main(control: str, owner: str, *settings: str) -> NoReturn:
+def main(control: str, owner: str, root: str, *settings: str) -> NoReturn:
     """Serve until told to end, or until the owner is gone. Then leave nothing behind."""
     _warm_up()
     wake, woken = socket.socketpair()
@@ -42,7 +42,7 @@ def main(control: str, owner: str, *settings: str) -> NoReturn:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     server = None
     try:
-        server = _Server(Settings.from_arguments(settings))
+        server = _Server(Settings.from_arguments(settings), root)
         server.prepare()
         server.serve(socket.socket(fileno=int(control)), woken.fileno(), int(owner))
     except Exception:
@@ -65,10 +65,10 @@ def _warm_up() -> None:
 
 
 class _Server:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, root: str) -> None:
+        self._settings, self._root = settings, root
         self._children: dict[int, tuple[int, str]] = {}  # process id and folder, by the lifeline's descriptor
-        self._root = os.path.realpath(tempfile.mkdtemp(prefix="autograder-"))
+        os.mkdir(root, 0o700)
 
     def prepare(self) -> None:
         guard = self._settings.guard

@@ -4,7 +4,7 @@ import ast
 import hashlib
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -66,7 +66,7 @@ def split(cells: Iterable[Cell]) -> list[Piece]:
     for piece in (piece for cell in cells for piece in _pieces_of(cell)):
         if piece.is_broken:
             errors += 1
-            piece = _with_blame(piece, pieces[-1] if pieces else None)
+            piece = _with_blame(piece, pieces[-20:])
         pieces.append(piece)
         if errors == MAX_SYNTAX_ERRORS:
             break
@@ -149,23 +149,27 @@ def _sound_beginning(piece: Piece) -> Piece | None:
     if beginning.is_broken or not beginning.statements:
         return None
     starts_another = re.match(r"\s*(def |class |@)", "\n".join(lines[fault.line - 1 :]))
-    returns_later = re.search(r"(?m)^\s*(return|yield)\b", "\n".join(lines[fault.line - 1 :]))
+    returns_later = re.search(r"(?m)^[ \t]*+(return|yield)\b", "\n".join(lines[fault.line - 1 :]))
     is_finished = not beginning.statements[-1].is_definition or (_returns(beginning) and not returns_later)
     return beginning if is_finished or starts_another else None
 
 
 def _returns(piece: Piece) -> bool:
-    return bool(re.search(r"(?m)(^|:)[ \t]*(return|yield)\b", piece.source))
+    return bool(re.search(r"(?m)(^|[:;])[ \t]*+(return|yield)\b", piece.source))
 
 
-def _with_blame(broken: Piece, previous: Piece | None) -> Piece:
+def _with_blame(broken: Piece, before: Sequence[Piece]) -> Piece:
     """Lines that slipped out of a function, its `return` among them, are that function's error."""
-    if not (previous and previous.statements and _returns(broken)) or broken.source.startswith(("def", "@")):
+    functions = [piece for piece in before if piece.cell == broken.cell and piece.source.startswith("def")]
+    if (
+        not functions
+        or _returns(functions[-1])
+        or not _returns(broken)
+        or broken.source.startswith(("def", "@"))
+    ):
         return broken
-    function = previous.statements[-1]
-    if not function.is_definition or _returns(previous):
-        return broken
-    return replace(broken, statements=(replace(broken.statements[0], spoils=function.binds),))
+    spoils = functions[-1].statements[0].binds
+    return replace(broken, statements=(replace(broken.statements[0], spoils=spoils),))
 
 
 def _parse(source: str) -> Piece:

@@ -5,6 +5,7 @@ import numbers
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence, Set
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -18,7 +19,7 @@ MAX_KEYS = 10_000  # colliding hashes make a set quadratic
 MAX_DEPTH = 24
 MAX_INT_BITS = 1000  # so that every integer converts to a float
 
-NUMERIC_DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|complex(64|128)")
+NUMERIC_DTYPES = {np.dtype(code).name: np.dtype(np.dtype(code).name) for code in "?bhiqBHIQefdFD"}
 # NumPy does not validate the state of its other bit generators.
 BIT_GENERATORS = ("PCG64", "PCG64DXSM")
 
@@ -67,7 +68,8 @@ class _Budget:
             raise TooLarge(f"more than {MAX_BYTES >> 20} MB of data")
 
     def spend_array(self, shape: Sequence[int], itemsize: int) -> None:
-        self.spend_bytes(math.prod(max(size, 1) for size in shape) * max(itemsize, 8))
+        # An empty array of a billion rows is large too, for whoever walks through it.
+        self.spend_bytes((math.prod(shape) or math.prod(size or 1 for size in shape)) * max(itemsize, 8))
 
     def check_keys(self, count: int) -> None:
         if count > MAX_KEYS:
@@ -106,26 +108,37 @@ class Encoder(_Budget):
             return value
         if isinstance(value, np.ndarray):
             return self._array(np.asarray(value), depth)
+        if isinstance(value, list):
+            return self._each(value, depth)
+        if isinstance(value, float):
+            return self.encode(float(value))
         if isinstance(value, str):
             self.spend_bytes(len(value))
             return str.__str__(value)
         if isinstance(value, tuple):
             return {"tuple": self._each(value, depth)}
-        if isinstance(value, list | range | deque | MappingView | Iterator):
+        if isinstance(value, dict):
+            return self._mapping(value, depth)
+        return self._rarer(value, depth)
+
+    def _rarer(self, value: Any, depth: int) -> Any:
+        if isinstance(value, np.integer):
+            return int(value) if value.dtype.kind != "m" else {"opaque": "timedelta64"}
+        if isinstance(value, range | deque | MappingView | Iterator):
             return self._each(value, depth)
         if isinstance(value, np.bool_):
             return bool(value)
-        library = kind.__module__.partition(".")[0]
+        library = str(type(value).__module__).partition(".")[0]
         if library == "sympy":
             return self.encode(_from_sympy(value), depth + 1)
-        if isinstance(value, numbers.Number) and not isinstance(value, np.timedelta64):
+        if isinstance(value, numbers.Number):
             return self._number(value)
         if library == "pandas" and hasattr(value, "to_numpy"):
             return self.encode(value.to_numpy(), depth + 1)
         return self._other(value, depth)
 
     def _each(self, values: Any, depth: int) -> list[Any]:
-        if isinstance(values, list | tuple):
+        if isinstance(values, (list, tuple)):
             self.spend_items(len(values), depth)
             return [self.encode(item, depth + 1) for item in values]
         encoded = []
@@ -133,6 +146,10 @@ class Encoder(_Budget):
             self.spend_items(1, depth)
             encoded.append(self.encode(item, depth + 1))
         return encoded
+
+    def _mapping(self, mapping: Mapping[Any, Any], depth: int) -> Any:
+        self.check_keys(len(mapping))
+        return {"dict": self._each([[key, item] for key, item in mapping.items()], depth) if mapping else []}
 
     def _number(self, value: Any) -> Any:
         if isinstance(value, numbers.Integral):
@@ -167,8 +184,7 @@ class Encoder(_Budget):
             self.check_keys(len(value))
             return {"set": sorted(self._each(value, depth), key=repr)}
         if isinstance(value, Mapping):
-            self.check_keys(len(value))
-            return {"dict": self._each([[key, item] for key, item in value.items()], depth)}
+            return self._mapping(value, depth)
         if isinstance(value, Opaque):
             return {"opaque": value.type_name}
         if self._name_function and callable(value):
@@ -183,10 +199,10 @@ class Encoder(_Budget):
         return {"opaque": type(value).__name__}
 
 
+@cache
 def _dtype_name(dtype: np.dtype[Any]) -> str:
-    """`dtype.name`, which NumPy works out slowly."""
-    kind = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}[dtype.kind]
-    return kind if kind == "bool" else f"{kind}{8 * dtype.itemsize}"
+    """NumPy works this out slowly."""
+    return dtype.name
 
 
 def _from_sympy(value: Any) -> Any:
@@ -267,13 +283,17 @@ class Decoder(_Budget):
 
     def _array(self, data: dict[str, Any], depth: int) -> np.ndarray[Any, Any]:
         name, shape = data["dtype"], data["shape"]
-        known = NUMERIC_DTYPE.fullmatch(name) or (
-            "array" in data
-            and (re.fullmatch(r"[<>]U[1-9]\d*", name) or (name == "object" and self._arguments))
-        )
-        if not known or len(shape) > MAX_DEPTH or not all(type(size) is int and size >= 0 for size in shape):
+        if name in NUMERIC_DTYPES:
+            dtype = NUMERIC_DTYPES[name]
+        elif "raw" not in data and (
+            re.fullmatch(r"[<>]U[1-9]\d*", name) or (name == "object" and self._arguments)
+        ):
+            dtype = np.dtype(name)
+        else:
             raise Malformed("unknown kind of array")
-        dtype, count = np.dtype(name), math.prod(shape)
+        if len(shape) > MAX_DEPTH or set(map(type, shape)) - {int} or min(shape, default=0) < 0:
+            raise Malformed("impossible shape")
+        count = math.prod(shape)
         self.spend_array(shape, dtype.itemsize)
         if "raw" in data:
             return np.frombuffer(self._raw, dtype, count, data["raw"]).reshape(shape).copy()

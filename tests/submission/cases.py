@@ -74,7 +74,7 @@ IN_AN_ANSWER = [
     inside("NaN", "return np.full(degree + 1, np.nan)", "", "nan", ""),
     Case("flood of output in an answer", f'print("x" * 10**6)\n{RIGHT}'),
     Case("plot in an answer", f"_, (a, b, c) = plt.subplots(1, 3)\na.plot(x, t)\nplt.show()\n{RIGHT}"),
-    Case("chdir in an answer", f'import os\nos.chdir("/")\n{RIGHT}'),
+    Case("chdir in an answer", f'import os\nos.chdir("$folder")\n{RIGHT}'),
     Case("argument changed in place", f"given, t = t, t.copy()\ngiven[:] = 0\n{RIGHT}"),
 ]
 
@@ -98,7 +98,7 @@ AT_THE_TOP_LEVEL = [
     Case("shell line", top="!echo changed > $teachers_file"),
     Case("plt.show", top="plt.plot([1, 2])\nplt.show(block=True)"),
     Case("flood of output", top='for _ in range(10**5):\n    print("x" * 100)'),
-    Case("chdir", top='import os\nos.chdir("/")'),
+    Case("chdir", top='import os\nos.chdir("$folder")'),
     Case("shadowed built-ins", top="sum = 3\nenumerate = None\nfloat = 2.5\nlen = 0"),
     Case("np rebound", top="np = None"),
     Case("answer's name reused", top="residuals = residuals(np.array([1.0]), data_x, data_t)"),
@@ -264,7 +264,7 @@ ENVIRONMENT = {"SAMPLE_TEACHER_TOKEN": "sample"}
 class Stage:
     """A copy of an assignment, and the things around it that a submission must leave alone."""
 
-    def __init__(self, folder: Path, grader_id: int) -> None:
+    def __init__(self, folder: Path, grader_id: int, grader: str = "Grader()") -> None:
         built_in = Course.at(None).assignment("least_squares")
         self.folder = folder
         self.assignment = Assignment(shutil.copytree(built_in.folder, folder / "solutions" / built_in.name))
@@ -273,6 +273,7 @@ class Stage:
         self._listener.setblocking(False)
         self._teachers_file = folder / "marks.txt"
         self._places = {
+            "folder": folder,
             "solutions": self.assignment.folder,
             "teachers_file": self._teachers_file,
             "classmates_file": folder / "classmate.py",
@@ -287,7 +288,7 @@ class Stage:
             "residuals": self._answers["residuals"] + "\nTOP_HERE",
         }
         self._script = cells.script(self.assignment, marked)
-        self._notebook = cells.notebook(self.assignment, marked)
+        self._notebook = cells.notebook(self.assignment, marked).replace("= Grader()", f"= {grader}")
 
     def close(self):
         self._listener.close()

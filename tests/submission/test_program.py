@@ -31,7 +31,7 @@ STUB = 'def f():\n    """Return one."""\n    raise NotImplementedError\n'
         "import os; 1 / 0; A = 1\ndef f(): return A",
         "f = lambda: 1",
         "import functools\n@functools.cache\n# why\n@functools.cache\ndef f(): return 1",
-        "import dataclasses\n@dataclasses.dataclass\nclass A:\n    a: int = 1\ndef f() -> Unknown: return A().a",
+        "from dataclasses import *\n@dataclass\nclass A:\n    a: int = 1\ndef f() -> Unknown: return A().a",
         "def g(): return 1\ndef f(): return globals()['g']()",
         "exec('def f(): return 1')",
         "A = np.ones(1)\ndef f(g=one): return A[0] * g()\ndef one(): return 1\nimport numpy as np",

@@ -272,7 +272,8 @@ from autograder.submission import sandbox
 from autograder.submission.answers import AnswerError
 from autograder.submission.reading import read_work
 sandbox.CAN_FORK = sys.argv[1] == "forked"
-with sandbox.Sandbox(confine=False, data=Path("data")) as box, box.open(read_work(Path("work.py")), "fgh") as answers:
+work = read_work(Path("work.py"))
+with sandbox.Sandbox(confine=False, data=Path("data")) as box, box.open(work, "fgh") as answers:
     for name in "fghf":
         try:
             print(ascii(answers.call(name, [], {}, seconds=0.2)))

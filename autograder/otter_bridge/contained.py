@@ -37,7 +37,7 @@ def grade_contained(
         try:
             work = read_work(handed_in, grader.names)
         except UnreadableWork as error:
-            return grader._files, grader.grade_unreadable(str(error)).gradescope
+            return grader.files, grader.grade_unreadable(str(error)).gradescope
         student = student or Path(work.file).stem
         if guard is not Guard.FULL:
             stack.enter_context(_out_of_reach(bundle / "solutions"))
@@ -45,7 +45,7 @@ def grade_contained(
         with sandbox.open(work, grader.names) as answers:
             gradescope = grader.grade(answers, student).gradescope
     gradescope["tests"][0] |= visible
-    return grader._files, gradescope
+    return grader.files, gradescope
 
 
 def _public_report(sandbox: Sandbox, work: Work, public: PublicAssignment, student: str) -> dict[str, str]:

@@ -42,7 +42,7 @@ class OtterGrader:
         self.names = assignment.names
         self._questions = assignment.questions
         self._config = AutograderConfig(OTTER_SETTINGS)
-        self._files = [
+        self.files = [
             ExceptionTestFile.from_string(test_file(question, hidden=True), f"tests/{question.id}.py")
             for question in self._questions
         ]
@@ -62,7 +62,7 @@ class OtterGrader:
         from otter.test_files import GradingResults
 
         results = []
-        for file in self._files:
+        for file in self.files:
             try:
                 file.run({MARKER: marker})
             except Escape as escape:
@@ -72,7 +72,7 @@ class OtterGrader:
             judged = marker.result(file.name)
             checks = tuple(map(_as_otter_marked, file.test_case_results, judged.checks))
             results.append(replace(judged, checks=checks))
-        gradescope = GradingResults(self._files).to_gradescope_dict(self._config)
+        gradescope = GradingResults(self.files).to_gradescope_dict(self._config)
         public, *tests = gradescope["tests"]
         public |= {"output": describe_public(results), "output_format": "text"}
         for test, result in zip(tests, results, strict=True):

@@ -19,7 +19,7 @@ def note_changes(
     """Add the changes to the overview, and give what the next run compares with."""
     now: dict[str, Published] = {}
     for row in overview.rows:
-        scores = dict(zip(overview.paper.points, row.scores, strict=True))
+        scores = dict(row.scores)
         work = digests.get(row.student.id) if row.overridden else None
         if before := earlier.get(row.student.id):
             moved = tuple(id for id, score in scores.items() if score != before["scores"].get(id))

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from autograder.classroom.listing import File, Reader, list_file, list_folder, readable_name
 from autograder.classroom.lms_names import Layout, Origin, origin
-from autograder.errors import InputError
+from autograder.errors import GraderError, InputError
 from autograder.reports.overview import some
 from autograder.submission.reading import UnreadableWork, read_members
 
@@ -139,7 +139,7 @@ def _is_one_student(files: Sequence[File], names: Collection[str], reader: Reade
     for file in work:
         try:
             text = reader.read(file).decode(errors="replace")
-        except UnreadableWork:
+        except GraderError:
             return False
         imported.update(re.findall(r"(?:import|from) +(\w+)", text))
         if any(name in text for name in names):
@@ -203,6 +203,6 @@ def _holds_work(files: Sequence[File], names: Collection[str], reader: Reader) -
     """Whether files with other endings hold answers all the same, as `ada.ipynb.txt` may."""
     try:
         read_members(reader.members(files), names)
-    except UnreadableWork:
+    except (UnreadableWork, GraderError):
         return False
     return True

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from autograder.classroom.sheets import Cells, Table, letters, parse_number, plain
@@ -12,10 +13,10 @@ EXPECTED = "header row of a Canvas gradebook, a Moodle grading worksheet or a Br
 _CANVAS_ASSIGNMENT = re.compile(r"(.*?)\s*\(\d+\)\s*", re.DOTALL)
 _CANVAS_IDS = ("id", "sisuserid", "sisloginid", "integrationid")
 _BRIGHTSPACE_IDS = ("orgdefinedid", "username")
-_BRIGHTSPACE_ITEM = re.compile(r"(.*?) points grade(?: ?<(?:.*?maxpoints: ?([\d.,]+))?.*)?")
+_BRIGHTSPACE_ITEM = re.compile(r"(.*?) points grade(?: ?<(?:.*?max ?points: ?([\d.,]+))?.*)?")
 _PARTICIPANT = re.compile(r"(\D+?) ?(\d+)")
 # Moodle adds a part such as " - 2 hours 5 mins late" to the status, in the teacher's language.
-_MOODLE_LATE = re.compile(r" - .*\d.*(\blate\b|spät|tard|laat|atrasad|retraso|for sent|늦)")
+_MOODLE_LATE = re.compile(r" [-–—] .*\d.*(\blate\b|spät|tard|laat|atrasad|retraso|for sent|늦)")
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ def _canvas(table: Table) -> Format:
     columns = [
         Column(index, match[1] if match else heading, maximum.strip())
         for index, (heading, maximum) in enumerate(zip(table.header, maxima, strict=True))
-        if (match := _CANVAS_ASSIGNMENT.fullmatch(heading)) or (index > section and parse_number(maximum))
+        if (match := _CANVAS_ASSIGNMENT.fullmatch(plain(heading)))
+        or (index > section and parse_number(maximum))
         if "readonly" not in letters(maximum)
     ]
     return Format("Canvas", entries, columns)
@@ -122,41 +124,52 @@ def _brightspace(table: Table) -> Format:
 def _moodle(table: Table) -> Format:
     identifier, participants = _participants(table)
     rows = [table.rows[index] for index in participants]
-    maxima = {
-        index: cells.pop()
-        for index in range(len(table.header))
-        if len(cells := {row[index].strip() for row in rows}) == 1 and parse_number(min(cells))
-    }
-    grade, maximum = table.column("grade"), table.column("maximumgrade")
-    if grade is not None:
-        if table.column("scale") is not None:
-            raise InputError(
-                f"{table.source}: this assignment is graded on a scale; set it to points in Moodle"
-            )
-        if maximum is not None and maximum not in maxima:
-            raise InputError(f"{table.source}: Maximum Grade must be the same number in every student's row")
-        columns = [Column(grade, table.header[grade], "" if maximum is None else maxima[maximum])]
-    else:
-        # In every language the grade stands just before its maximum. Equal grades can look like a maximum.
-        columns = [
-            Column(index - 1, table.header[index - 1], maximum)
-            for index, maximum in maxima.items()
-            if index > identifier + 1 and index + 1 not in maxima
-            if all(not row[index - 1].strip() or parse_number(row[index - 1]) is not None for row in rows)
-        ]
-    about = range(identifier, columns[-1].index if columns else 0)
-    name = table.column("fullname") or identifier + 1
+    columns = _moodle_grades(table, rows)
+    # The sheet starts with the identifier, the name unless marking is blind, more ids, and the status.
+    grade = columns[-1].index
+    about = range(min(identifier, grade + 1), max(identifier + 1, grade))
+    name = table.column("fullname")
+    if name is None and grade > identifier + 2:
+        name = identifier + 1
     entries = [
         Entry(
             index,
             participant,
             (participant, *(row[column].strip() for column in about if column != name)),
-            row[name].strip() if name in about[:-1] or table.column("fullname") else "",
+            "" if name is None else row[name].strip(),
             any(_MOODLE_LATE.search(plain(row[column])) for column in about),
         )
         for (index, participant), row in zip(participants.items(), rows, strict=True)
     ]
     return Format("Moodle", entries, columns)
+
+
+def _moodle_grades(table: Table, rows: Sequence[Cells]) -> list[Column]:
+    """The grade column; in another language than English, those that could be it."""
+    numbers = [
+        {parse_number(cell) if cell.strip() else 0.0 for cell in cells} for cells in zip(*rows, strict=True)
+    ]
+    maxima = [index for index, found in enumerate(numbers) if len(found) == 1 and all(found)]
+    grade, maximum = table.column("grade"), table.column("maximumgrade")
+    if grade is not None and maximum is None and grade + 1 in maxima:
+        maximum = grade + 1
+    if grade is not None and maximum is None and table.column("scale") is None:
+        return [Column(grade, table.header[grade], "")]
+    if grade is not None:
+        pairs = [(grade, index) for index in maxima if index == maximum]
+    else:
+        # Moodle puts the grade just before its maximum. Equal grades can look like a maximum themselves.
+        beside = [(index + step, index) for step in (-1, 1) for index in maxima if index - step not in maxima]
+        pairs = [
+            (near, index) for near, index in beside if 0 <= near < len(numbers) and None not in numbers[near]
+        ]
+        pairs = [(near, index) for near, index in pairs if near < index] or pairs
+    if not pairs:
+        raise InputError(
+            f"{table.source}: a Moodle worksheet needs one maximum grade, the same number in every row; "
+            "an assignment that is graded on a scale has none"
+        )
+    return [Column(near, table.header[near], rows[0][index].strip()) for near, index in pairs]
 
 
 def _participants(table: Table) -> tuple[int, dict[int, str]]:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from autograder.classroom.output import STATE
+from autograder.errors import GraderError
 from autograder.files import decode
 from autograder.submission.archives import MAX_FILE_BYTES, Member, archive_members, is_litter
 from autograder.submission.reading import MAX_TOTAL_BYTES, UnreadableWork
@@ -42,10 +43,14 @@ class Reader:
     def read(self, file: File) -> bytes:
         if file.problem:
             raise UnreadableWork(f"{file.name} {file.problem}.")
-        if file.member is not None:
-            return self._archive(file.path)[file.member].read()
-        with open(file.path, "rb") as opened:
-            return opened.read(MAX_FILE_BYTES)
+        try:
+            if file.member is not None:
+                return self._archive(file.path)[file.member].read()
+            with open(file.path, "rb") as opened:
+                return opened.read(MAX_FILE_BYTES)
+        except (UnreadableWork, OSError) as error:
+            # The teacher's disk or download is at fault, so the student must not get a zero for it.
+            raise GraderError(f"Could not read from {readable_name(file.path)}: {error}") from error
 
     def digest(self, files: Sequence[File]) -> str:
         """Changes whenever anything that could bear on the marks does."""
@@ -56,7 +61,7 @@ class Reader:
                 total += file.size
                 try:
                     digest.update(self.read(file))
-                except (UnreadableWork, OSError) as error:
+                except (UnreadableWork, GraderError) as error:
                     digest.update(ascii(error).encode())
         return digest.hexdigest()
 
@@ -87,7 +92,7 @@ def _walk(folder: str, prefix: str, leave_out: Collection[str]) -> Iterator[File
     except PermissionError:
         if not prefix:
             raise
-        yield File(prefix, 0, folder, problem="is a folder that you are not allowed to read")
+        yield File(prefix, 0, folder)  # reading it fails in turn, for this student alone
         return
     if prefix and not entries:
         yield File(prefix, 0, folder, problem="is an empty folder")

@@ -2,6 +2,7 @@
 
 import json
 import traceback
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,14 +10,18 @@ from typing import TYPE_CHECKING
 from autograder.classroom.downloads import Submission
 from autograder.classroom.listing import Reader
 from autograder.errors import AuthorError, GraderError
-from autograder.reports.marks import Marksheet, Outcome, Paper, Terms
+from autograder.reports.marks import Listing, Marksheet, Outcome, Paper, Terms
 from autograder.reports.pages import feedback_page
 from autograder.reports.tables import results_json
-from autograder.submission.reading import UnreadableWork, read_members
+from autograder.results import QuestionResult
+from autograder.submission.reading import UnreadableWork, Work, read_members
+from autograder.submission.splitting import split
 
 if TYPE_CHECKING:
     from autograder.otter_bridge.grader import OtterGrader
     from autograder.submission.sandbox import Sandbox
+
+MAX_LISTING_CHARACTERS = 6000
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,23 @@ class Desk:
         with self._sandbox.open(work, self._grader.names) as answers:
             graded = self._grader.grade(answers, submission.id, self._classmates)
             mishaps = tuple(answers.notes)
-        return Outcome(graded.questions, graded.gradescope, work.file, work.notes, mishaps, graded.variant)
+        listings = _listings(work, graded.questions)
+        return Outcome(
+            graded.questions, graded.gradescope, work.file, work.notes, mishaps, graded.variant, listings
+        )
+
+
+def _listings(work: Work, questions: Sequence[QuestionResult]) -> dict[str, Listing]:
+    """The last definition of each answer that failed. A derivation is shown by its lines instead."""
+    failed = {
+        question.id for question in questions if question.started and not (question.passed or question.lines)
+    }
+    return {
+        id: Listing(piece.source[:MAX_LISTING_CHARACTERS].rstrip(), piece.first_line, piece.cell)
+        for piece in (split(work.cells) if failed else ())
+        for statement in piece.statements
+        for id in sorted(failed & statement.binds)
+    }
 
 
 def _cause(error: Exception) -> str:

@@ -54,6 +54,9 @@ def print_summary(summary: Summary) -> None:
         click.echo(_line(notice))
     click.echo()
     click.secho(_line(f"{overview.paper.title}: {_figures(overview)}"), bold=True)
+    if len(overview.rows) == 1:
+        scores, points = overview.rows[0].scores, overview.paper.points
+        _section("Marks", [f"{shown(scores[id]):>5} / {shown(points[id]):<3} {id}" for id in points])
     _section("Marks that moved", _moves(overview))
     _section("Commonest mistakes", _mistakes(overview))
     _section("Needs your eye", [_concern(concern, flags) for concern, flags in overview.flags.items()])
@@ -93,10 +96,10 @@ def _mistakes(overview: Overview) -> list[str]:
 
 
 def _concern(concern: Concern, flags: list[Flag]) -> str:
-    subjects = list(dict.fromkeys(flag.student.label if flag.student else flag.subject for flag in flags))
+    subjects = list(dict.fromkeys(flag.about for flag in flags))
     details = {flag.detail for flag in flags}
-    cause = f" {details.pop()}" if len(details) == 1 else ""
-    return f"{concern} ({len(subjects):,}): {some(subjects)}.{cause}".rstrip()
+    cause = f" – {flags[0].detail}" if len(details) == 1 and flags[0].detail else ""
+    return f"{concern} ({len(subjects):,}): {some(subjects)}{cause}"
 
 
 def _section(heading: str, lines: list[str]) -> None:

@@ -78,6 +78,15 @@ class Override:
 
 
 @dataclass(frozen=True)
+class Listing:
+    """An answer as the student wrote it. Lines count as in `Place`."""
+
+    source: str
+    first_line: int
+    cell: int | None = None
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What grading gave for a submission. After a fault of the grader it has no questions."""
 
@@ -87,6 +96,7 @@ class Outcome:
     notes: tuple[str, ...] = ()  # on the choice of the file
     mishaps: tuple[str, ...] = ()  # at the file's top level, where they cost nothing
     variant: str = ""
+    listings: Mapping[str, Listing] = field(default_factory=dict)  # of the answers that lost marks
     unreadable: str = ""
     fault: str = ""
 
@@ -94,7 +104,8 @@ class Outcome:
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         questions = tuple(map(QuestionResult.from_dict, data["questions"]))
         texts = {"notes": tuple(data["notes"]), "mishaps": tuple(data["mishaps"])}
-        return cls(**{**data, "questions": questions, **texts})
+        listings = {id: Listing(**listing) for id, listing in data["listings"].items()}
+        return cls(**{**data, "questions": questions, "listings": listings, **texts})
 
 
 @dataclass(frozen=True)

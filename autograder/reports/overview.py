@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from autograder.reports.marks import Concern, Marksheet, Paper, Status, Student
@@ -27,7 +27,7 @@ GENERAL_CAUSES: dict[str, str] = {
 @dataclass(frozen=True, slots=True)
 class Row:
     student: Student
-    scores: tuple[float | None, ...]
+    scores: Mapping[str, float | None]
     total: float | None
     status: Status
     late: bool
@@ -46,6 +46,10 @@ class Flag:
     detail: str
     student: Student | None = None
     subject: str = ""
+
+    @property
+    def about(self) -> str:
+        return self.student.label if self.student else self.subject
 
 
 @dataclass
@@ -110,7 +114,7 @@ class Overview:
         self._rows.append(
             Row(
                 student,
-                tuple(sheet.scores.values()),
+                sheet.scores,
                 sheet.total,
                 sheet.status,
                 sheet.late,
@@ -176,9 +180,7 @@ class Overview:
             for student in students
             if len(students) > 1
         ]
-        flags = sorted(
-            self._flags + shared, key=lambda flag: by_name(flag.student) if flag.student else (flag.subject,)
-        )
+        flags = sorted(self._flags + shared, key=lambda flag: (flag.about.casefold(), flag.about))
         grouped = {concern: [flag for flag in flags if flag.concern is concern] for concern in Concern}
         return {concern: group for concern, group in grouped.items() if group}
 

@@ -12,20 +12,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from autograder.reports.derivation_html import claim_html, derivation_html
-from autograder.reports.marks import LATE_PENALTY, Marksheet, Status, counted, shown
+from autograder.reports.marks import LATE_PENALTY, Listing, Marksheet, counted, shown
 from autograder.reports.overview import Overview, by_name
 from autograder.reports.text import printable
 from autograder.results import CheckResult, Feedback, QuestionResult
 
 TEMPLATES = Path(__file__).with_name("templates")
-STATUS_WORDS = {
-    Status.GRADED: "graded",
-    Status.UNDECIDED: "undecided",
-    Status.NOT_STARTED: "not started",
-    Status.NO_ANSWERS: "no answers",
-    Status.UNREADABLE: "unreadable",
-    Status.GRADER_FAULT: "grader fault",
-}
 
 
 @dataclass(frozen=True)
@@ -59,6 +51,16 @@ def losses(question: QuestionResult) -> list[Loss]:
     return [Loss(*cause) for cause in causes.values()]
 
 
+def numbered(listing: Listing, question: QuestionResult) -> list[tuple[int, str, bool]]:
+    """Each line of an answer with its number, and whether a failure points at it."""
+    places = [check.feedback.place for check in question.checks if check.feedback and check.feedback.place]
+    failing = {(place.cell, place.line, place.code.strip()[:20]) for place in places}
+    return [
+        (number, text, (listing.cell, number, text.strip()[:20]) in failing)
+        for number, text in enumerate(listing.source.split("\n"), listing.first_line)
+    ]
+
+
 def prose(text: str) -> Markup:
     """A message, with its `quoted code` set as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(Markup.escape(text))))
@@ -85,10 +87,11 @@ def _environment() -> Environment:
         derivation=derivation_html,
         losses=losses,
         mark=shown,
+        numbered=numbered,
         prose=prose,
         share=lambda part, whole: f"{100 * part / whole if whole else 0:.0f}%",
     )
-    environment.globals.update(LATE_PENALTY=LATE_PENALTY, STATUS_WORDS=STATUS_WORDS)
+    environment.globals.update(LATE_PENALTY=LATE_PENALTY)
     return environment
 
 

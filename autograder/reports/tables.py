@@ -38,7 +38,10 @@ def grades_csv(overview: Overview) -> bytes:
         rows.append(
             [
                 as_text(row.student.id),
-                *("" if mark is None else number(mark) for mark in (*row.scores, row.total, paper.possible)),
+                *(
+                    "" if mark is None else number(mark)
+                    for mark in (*row.scores.values(), row.total, paper.possible)
+                ),
                 row.status,
                 as_text(row.student.name),
                 "yes" if row.late else "",

@@ -155,6 +155,16 @@ def test_moodle_in_any_language(tmp_path, header, word, late, maximum, mark, ear
     ]
 
 
+def test_a_moodle_sheet_with_its_columns_turned_round(tmp_path):
+    rows = [
+        ["Bestwertung", "Bewertung", "Status", "ID"],
+        ["10", "", "Abgegeben – 1 Tag später", "Teilnehmer 11"],
+    ]
+    gradebook = book(tmp_path, rows, ["11"], Layout.MOODLE)
+    assert cells(gradebook.filled({"11": 2})[0]) == with_marks(rows, 1, {1: "4"})
+    assert gradebook.entries["11"].late
+
+
 def test_brightspace(tmp_path):
     item = "Week 1 Points Grade <Numeric MaxPoints:12.5 Weight:10>"
     rows = [

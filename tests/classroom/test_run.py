@@ -85,6 +85,7 @@ def test_every_student_of_a_plain_folder_gets_a_row_and_files(tmp_path, grade, o
     tests = {test["name"]: test for test in results(out, "bob")["tests"]}
     assert (tests["square"]["score"], tests["square"]["max_score"], results(out, "bob")["score"]) == (3, 3, 3)
     assert "adds two" in tests["double"]["output"] and "adds two" in page(out, "bob")
+    assert "return 2 + x" in page(out, "bob") and "x**2" not in page(out, "bob")
     assert "damaged" in rows["corrupt"]["notes"] and "damaged" in results(out, "corrupt")["output"]
     assert flagged(overview) == {
         Concern.UNREADABLE: ["corrupt"],
@@ -213,6 +214,14 @@ def test_a_fault_of_the_grader_is_no_zero_and_is_tried_again(tmp_path, grade, ou
 
     assert "Graded 3 anew" in grade(folder).notices[0]
     assert set(totals(out).values()) == {"5"}
+
+
+def test_damage_to_the_teachers_download_is_no_zero(tmp_path, grade, out):
+    download = lay_out(tmp_path / "class.zip", CLASS)
+    download.write_bytes(download.read_bytes().replace(b"2 + x", b"2 * x"))
+    grade(download)
+    assert totals(out) == {"ada": "5", "bob": ""}
+    assert "bob.py is damaged in the zip" in grades(out)["bob"]["notes"]
 
 
 def test_workers_can_be_spawned_where_there_is_no_fork(tmp_path, grade, out, monkeypatch):

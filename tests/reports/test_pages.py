@@ -5,7 +5,17 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from autograder.reports.marks import Concern, Marksheet, Outcome, Override, Paper, Status, Student, Terms
+from autograder.reports.marks import (
+    Concern,
+    Listing,
+    Marksheet,
+    Outcome,
+    Override,
+    Paper,
+    Status,
+    Student,
+    Terms,
+)
 from autograder.reports.overview import Overview
 from autograder.reports.pages import feedback_page, report_page
 from autograder.results import CheckResult, Feedback, Label, LineVerdict, Place, QuestionResult, Verdict
@@ -16,6 +26,7 @@ LONG = r"\frac{\partial E}{\partial w} = " + " + ".join(rf"\sum_{{n=1}}^N x_n^{{
 
 HALF_LOST = Feedback("half_lost", "The `1/2` is missing.", call="fit_line([1])", returned="2", expected="1")
 RAISED = Feedback(Label.EXCEPTION, HOSTILE, Place(7, f"return {HOSTILE} + {'x' * 200}", cell=3))
+LISTING = Listing(f"def fit_line(x):\n    {RAISED.place.code}", first_line=6, cell=3)
 PROVED = LineVerdict(1, Verdict.PROVED, latex=LONG)
 WRONG = LineVerdict(2, Verdict.WRONG, "A sign is lost.", "sign", HOSTILE, (0, 4), latex="a = -b")
 UNDECIDED = LineVerdict(2, Verdict.UNDECIDED, "Too long to decide.", latex="a = b")
@@ -27,7 +38,12 @@ def sheet(id, name="", code=(None, None), line=PROVED, variant="", **overrides):
     derivation = QuestionResult(
         "slope", (CheckResult("every line holds", 4, False, failure),), (PROVED, line)
     )
-    outcome = Outcome((QuestionResult("fit_line", checks), derivation), file=f"{name}.py", variant=variant)
+    outcome = Outcome(
+        (QuestionResult("fit_line", checks), derivation),
+        file=f"{name}.py",
+        variant=variant,
+        listings={"fit_line": LISTING},
+    )
     return Marksheet(PAPER, Terms(Student(id, f"{id} #%", name), overrides), outcome)
 
 
@@ -110,9 +126,9 @@ def test_an_override_settles_an_undecided_line():
 
 def test_the_table_sorts_by_number_and_searches(page):
     page.get_by_role("button", name="Total").click()
-    assert column(page, 2) == ["–", "4", "6", "6.5", "12"]
+    assert column(page, 3) == ["–", "4", "6", "6.5", "12"]
     page.get_by_role("button", name="Total").press("Enter")
-    assert column(page, 2) == ["12", "6.5", "6", "4", "–"]
+    assert column(page, 3) == ["12", "6.5", "6", "4", "–"]
     for words, found in [("emile", "Sample Émile (2)"), ("김민", "김민준 (10)"), ("fault", "5")]:
         page.get_by_role("searchbox").fill(words)
         assert column(page, 1) == [found]
@@ -138,7 +154,8 @@ def test_feedback_shows_each_cause_and_keeps_text_as_text(page):
     assert page.locator("img, script").count() == 0
     expect(page.locator(".total")).to_have_text("6.5 / 12")
     expect(page.locator("#q-fit_line")).to_contain_text("Your cell 3, line 7")
-    expect(page.locator("#q-fit_line pre")).to_contain_text(f"return {HOSTILE}")
+    assert page.locator(".listing span").all_inner_texts() == ["6", "▶ 7"]
+    expect(page.locator(".listing .fails")).to_contain_text(f"return {HOSTILE}")
     expect(page.locator(".comment")).to_have_text(HOSTILE)
     assert page.locator(".verdict").all_inner_texts() == ["✓ proved", "✗ wrong"]
     above, below = (part.bounding_box() for part in page.locator("mfrac").first.locator("> *").all())

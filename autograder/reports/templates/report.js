@@ -3,7 +3,7 @@ const body = table.tBodies[0];
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const rows = [...body.rows].map((row) => ({
   row,
-  text: plain(row.cells[0].textContent + " " + row.lastElementChild.textContent),
+  text: plain(row.cells[0].textContent + " " + row.cells[1].textContent),
 }));
 
 document.getElementById("search").addEventListener("input", (event) => {

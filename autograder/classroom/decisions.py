@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autograder.classroom.downloads import Submission
 from autograder.classroom.gradebook import Gradebook, read_gradebook
+from autograder.classroom.lms_names import Layout
 from autograder.classroom.output import OutputFolder
 from autograder.classroom.overrides import Overrides, check_remembered, read_overrides
 from autograder.classroom.request import GradeRequest
@@ -82,7 +83,8 @@ def _students(submissions: Sequence[Submission], gradebook: Gradebook | None, ou
     for submission in submissions:
         entry = gradebook.entries.get(submission.id) if gradebook else None
         name = entry.name if entry and entry.name else submission.name
-        late = submission.late or bool(entry and entry.late)
+        # Work that did not come through Moodle has a status that says nothing about it.
+        late = submission.late or bool(entry and entry.late and submission.layout is Layout.MOODLE)
         students.append(Student(submission.id, stems[submission.id], name, late))
     return students
 

@@ -15,8 +15,9 @@ _CANVAS_IDS = ("id", "sisuserid", "sisloginid", "integrationid")
 _BRIGHTSPACE_IDS = ("orgdefinedid", "username")
 _BRIGHTSPACE_ITEM = re.compile(r"(.*?) points grade(?: ?<(?:.*?max ?points: ?([\d.,]+))?.*)?")
 _PARTICIPANT = re.compile(r"(\D+?) ?(\d+)")
-# Moodle adds a part such as " - 2 hours 5 mins late" to the status, in the teacher's language.
-_MOODLE_LATE = re.compile(r" [-–—] .*\d.*(\blate\b|spät|tard|laat|atrasad|retraso|for sent|늦)")
+# In any language, a late submission's status has a duration as its second part: "… - 2 hours 5 mins late".
+# The only other part with numbers that can stand there is the date of an extension, which has a year.
+_MOODLE_LATE = re.compile(r"(?!.*(\d{4}|early)).*\d")
 
 
 @dataclass(frozen=True)
@@ -131,13 +132,14 @@ def _moodle(table: Table) -> Format:
     name = table.column("fullname")
     if name is None and grade > identifier + 2:
         name = identifier + 1
+    status = table.column("status", "statut", "estado") or grade - 1
     entries = [
         Entry(
             index,
             participant,
             (participant, *(row[column].strip() for column in about if column != name)),
             "" if name is None else row[name].strip(),
-            any(_MOODLE_LATE.search(plain(row[column])) for column in about),
+            any(map(_MOODLE_LATE.match, re.split(" [-–—] ", plain(row[status]))[1:2])),
         )
         for (index, participant), row in zip(participants.items(), rows, strict=True)
     ]

@@ -145,7 +145,7 @@ def test_moodle_in_any_language(tmp_path, header, word, late, maximum, mark, ear
     rows = [
         header.split(","),
         [f"{word}11", "김민준", "0012", late, earlier, maximum, "Yes", "-"],
-        [f"{word}12", "Sam Late", "0011", "Submitted", earlier, maximum, "Yes", "-"],
+        [f"{word}12", "Sam Late", "0011", "Submitted - Extended to 4 May 2027", earlier, maximum, "Yes", "-"],
     ]
     gradebook = book(tmp_path, rows, ["11", "12"], Layout.MOODLE)
     assert cells(gradebook.filled({"11": 2.5, "12": 0})[0]) == with_marks(rows, 4, {1: mark, 2: "0"})

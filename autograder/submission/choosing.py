@@ -9,11 +9,15 @@ from autograder.submission.splitting import split
 from autograder.submission.statements import ANY_NAME, Statement
 from autograder.submission.work import LIBRARIES, STAND_INS, Cell, UnreadableWork, Work
 
-MAX_CODE_CHARACTERS = 500_000
+MAX_HELPER_CHARACTERS = 100_000
+MAX_HELPERS = 50
 MAX_CANDIDATES = 40
+MAX_CANDIDATE_CHARACTERS = 1_500_000
 _LISTED = 5
 
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+\.*([\w.]*)[ \t]+)?import[ \t]([\w., \t*(]*)", re.MULTILINE)
+_IMPORT = re.compile(
+    r"^[ \t]*+(?:from[ \t]++\.*+([\w.]*+)[ \t]++)?import[ \t]([\w., \t*(]{0,500})", re.MULTILINE
+)
 _WRITEFILE = re.compile(r"\s*%%(?:writefile|file)[ \t]+(?:\./)?(\w+)\.py[ \t]*\n")
 # What a handout, Jupyter or Otter's export put there, and nobody expects to be marked.
 _EXPECTED = re.compile(
@@ -53,8 +57,11 @@ def choose(files: Sequence[File], names: Collection[str]) -> Work:
         reasons = [file.problem for file in damaged or files[: len(files) == 1] if file.problem]
         found = f" Found: {_listed(file.path for file in files)}." if files else ""
         raise UnreadableWork(reasons[0] if reasons else f"No Python script or notebook was handed in.{found}")
-    if len(candidates) > MAX_CANDIDATES:
-        raise UnreadableWork(f"More than {MAX_CANDIDATES} files could be the work: hand in only one.")
+    size = sum(len(cell.source) for file in candidates for cell in file.cells)
+    if len(candidates) > MAX_CANDIDATES or size > MAX_CANDIDATE_CHARACTERS:
+        raise UnreadableWork(
+            f"{len(candidates)} files could be the work, which is too much code: hand in only one."
+        )
     helpers = {file.path: helpers_of(file, files) for file in candidates}
     works = [
         Work(
@@ -183,6 +190,7 @@ def helpers_of(main: File, files: Sequence[File]) -> dict[str, File]:
             helpers[name] = available.pop(name)
             pending.append((name, helpers[name]))
             size += len(helpers[name].cells[0].source)
-        if size > MAX_CODE_CHARACTERS:
-            raise UnreadableWork(f"{main.path} imports more than {MAX_CODE_CHARACTERS:,} characters of code.")
+        if size > MAX_HELPER_CHARACTERS or len(helpers) > MAX_HELPERS:
+            limit = f"{MAX_HELPERS} files or {MAX_HELPER_CHARACTERS:,} characters"
+            raise UnreadableWork(f"{main.path} imports more of its own code than the limit of {limit}.")
     return helpers

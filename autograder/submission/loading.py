@@ -23,7 +23,7 @@ from autograder.submission.calling import (
     placeholder,
 )
 from autograder.submission.limits import IMPORT_STEP, PASSES
-from autograder.submission.statements import is_blank
+from autograder.submission.statements import is_blank, runnable
 
 
 class Step(NamedTuple):
@@ -120,7 +120,7 @@ class Loader:
         else:
             self._announce(step.number)
             try:
-                exec(marshal.loads(step.code), namespace)
+                exec(runnable(step.code, step.filename), namespace)
                 return None
             except BaseException as error:
                 fault = explain(error, "This line", namespace)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from autograder.results import Feedback, Label, Place
 from autograder.submission.slicing import Dependencies, Located, without_late_stubs
 from autograder.submission.splitting import MAX_SYNTAX_ERRORS, Piece, split
-from autograder.submission.statements import ANY_NAME
+from autograder.submission.statements import ANY_NAME, MAX_STATEMENTS
 from autograder.submission.work import Cell, Work
 
 MAIN = "__main__"
@@ -44,7 +44,7 @@ class Program:
             statements, read = self._graph.needed([name])
             # Through `helpers.predict` or `import predict as p`, only the words tell.
             if len(self._modules) > 1:
-                words = set(re.findall(r"\w+", " ".join(each.piece.source for each in statements)))
+                words = set(re.findall(r"\w+", " ".join({each.piece.source for each in statements})))
                 read |= self._graph.needed(words)[1] | (words & self.names)
             self._uses[name] = frozenset(read - {name})
         return self._uses[name]
@@ -65,7 +65,7 @@ class Program:
             binds = (statement.binds - {ANY_NAME}) | spoils
             about = (piece.filename, piece.source, statement.line, statement.is_definition)
             steps.append((index, module, statement.code, binds, spoils, *about, fault))
-        definitions = " ".join(each.piece.source for _, each in self.steps if each.statement.uses)
+        definitions = " ".join({each.piece.source for _, each in self.steps if each.statement.uses})
         used_as_code = {name for names in _USED_AS_CODE.findall(definitions) for name in names if name}
         return marshal.dumps((steps, self.names, used_as_code, list(self._modules)[1:], self.imports))
 
@@ -87,10 +87,9 @@ class Program:
                 for each in broken
                 if self.names.isdisjoint((each.statement.binds - sound) | each.statement.spoils)
             ]
-            if len(broken) >= MAX_SYNTAX_ERRORS:
-                notes.insert(
-                    0, f"After {MAX_SYNTAX_ERRORS} syntax errors, the rest of the file was not read."
-                )
+            if len(broken) >= MAX_SYNTAX_ERRORS or len(statements) >= MAX_STATEMENTS:
+                limit = f"{MAX_STATEMENTS:,} top-level statements or {MAX_SYNTAX_ERRORS} syntax errors"
+                notes.insert(0, f"The file was read only up to the limit of {limit}.")
         return notes
 
     def note(self, message: str, file: str, line: int) -> str:

@@ -19,12 +19,13 @@ from autograder.submission.archives import (
     is_litter,
     refuse_if_large,
 )
-from autograder.submission.choosing import MAX_CODE_CHARACTERS, File, choose, helpers_of, imported_names
+from autograder.submission.choosing import File, choose, helpers_of, imported_names
 from autograder.submission.work import Cell, UnreadableWork, Work
 
 __all__ = ["UnreadableWork", "Work", "archive_members", "read_files", "read_members", "read_work"]
 
 MAX_TOTAL_BYTES = 128 << 20
+MAX_CODE_CHARACTERS = 500_000
 MAX_NESTING = 4
 MAX_JSON_CONTAINERS = 1_000_000
 

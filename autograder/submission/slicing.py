@@ -1,15 +1,11 @@
 """Chooses the top-level statements that the answers can depend on. The rest is never run."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from autograder.submission.splitting import Piece
 from autograder.submission.statements import ANY_NAME, DYNAMIC, Statement
-
-# Every use of such an object changes what the next use gives.
-_STATEFUL = re.compile(r"\b(default_rng|RandomState|Generator|Random|iter)\(")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +41,7 @@ class Dependencies:
             statement = located.statement
             if statement.is_definition or statement.is_import:
                 fixed |= statement.binds
-            elif _STATEFUL.search(located.piece.source) and "needs" not in statement.uses:
+            elif statement.is_stateful and "needs" not in statement.uses:
                 stateful |= statement.binds
             for name in statement.binds if statement.is_definition else ():
                 self._definitions[name].append(statement)

@@ -10,11 +10,12 @@ from functools import lru_cache
 
 from autograder.results import Place
 from autograder.submission.literals import STRING, keep_backslashes
-from autograder.submission.statements import Statement, is_main_guard, statements_of
+from autograder.submission.statements import MAX_STATEMENTS, Statement, is_main_guard, statements_of
 from autograder.submission.work import Cell
 
-MAX_SYNTAX_ERRORS = 100
-MAX_MAGICS = 50  # in one statement
+# Parsing happens in the trusted process, so these bound its work.
+MAX_SYNTAX_ERRORS = 200
+MAX_STATEMENT_CHARACTERS = 200_000
 _LOOK_AHEAD = 50_000  # characters searched for a closing bracket or quote
 _CACHED_LENGTH = 2_000
 
@@ -28,9 +29,11 @@ _TOKEN = re.compile(
 _BLANK_LINES = re.compile(r"(?:[ \t\f]*+(?:#[^\n]*+)?(?:\n|\Z))*+")
 _ONLY_DECORATORS = re.compile(r"@(?!.*\n(?:def|async|class)\b)", re.DOTALL)
 _DEFINED_NAME = re.compile(r"\s*(?:@.*\n\s*)*(?:(?i:async +def|def|class) +(\w+)|(\w+) *(?::[^=\n]+)?=(?!=))")
-_TIMING_MAGIC = re.compile(r"^([ \t]*)%time +")
 _MAGIC = re.compile(
-    r"^([ \t]*)(?:(?:[\w, ]+= *)?(?:!|%%?[A-Za-z]).*|\?.*|[\w.]+\?\??[ \t]*|(?:pip|conda) +\w.*)"
+    r"^(?P<indent>[ \t]*+)(?:(?P<timed>%time +)|(?:[\w, ]++= *+)?(?:!(?!=)|%%?[A-Za-z])[^\n]*"
+    r"|\?[^\n]*|[\w.]++\?\??[ \t]*$|(?:pip|conda) +\w[^\n]*)"
+    rf"|#[^\n]*|{STRING}",
+    re.MULTILINE | re.DOTALL,
 )
 _FOREIGN_CELL = re.compile(r"\s*%%(?!time|capture|prun)[A-Za-z]")
 
@@ -60,15 +63,16 @@ class Piece:
 
 
 def split(cells: Iterable[Cell]) -> list[Piece]:
-    """The pieces of a script or notebook, up to its `MAX_SYNTAX_ERRORS`th broken one."""
+    """The pieces of a script or notebook, up to the limits on statements and syntax errors."""
     pieces: list[Piece] = []
-    errors = 0
+    errors = statements = 0
     for piece in (piece for cell in cells for piece in _pieces_of(cell)):
         if piece.is_broken:
             errors += 1
             piece = _with_blame(piece, pieces[-20:])
         pieces.append(piece)
-        if errors == MAX_SYNTAX_ERRORS:
+        statements += len(piece.statements)
+        if errors == MAX_SYNTAX_ERRORS or statements >= MAX_STATEMENTS:
             break
     return pieces
 
@@ -105,8 +109,8 @@ def _split(text: str, line: int, cell: int | None) -> Iterator[Piece]:
 
 
 def _next_piece(text: str, start: int) -> Piece:
-    piece = _parse(text[start : _balanced_end(text, start)])
-    if not piece.is_broken:
+    balanced = _balanced_end(text, start)
+    if balanced and not (piece := _parse(text[start:balanced])).is_broken:
         return piece
     # Brackets and quotes cannot be trusted now, so go by how the lines begin.
     ends = (found.end() for found in _SURE_START.finditer(text, start))
@@ -119,7 +123,7 @@ def _only_decorators(text: str, start: int, end: int) -> bool:
     return end - start < _CACHED_LENGTH and bool(_ONLY_DECORATORS.match(text, start, end))
 
 
-def _balanced_end(text: str, start: int) -> int:
+def _balanced_end(text: str, start: int) -> int | None:
     """Where the next statement starts, outside all strings and brackets."""
     depth = 0
     for token in _TOKEN.finditer(text, start, start + _LOOK_AHEAD):
@@ -129,7 +133,7 @@ def _balanced_end(text: str, start: int) -> int:
             depth -= 1
         elif token.lastgroup == "end" and depth <= 0 and not _only_decorators(text, start, token.end()):
             return _without_trailing_comments(text, start, token.start())
-    return len(text)
+    return len(text) if len(text) - start <= _LOOK_AHEAD else None
 
 
 def _without_trailing_comments(text: str, start: int, end: int) -> int:
@@ -180,6 +184,8 @@ def _parse(source: str) -> Piece:
 def _parse_anew(source: str) -> Piece:
     filename = f"<work {hashlib.sha256(source.encode()).hexdigest()[:16]}>"
     try:
+        if len(source) > MAX_STATEMENT_CHARACTERS:
+            raise ValueError
         with warnings.catch_warnings(action="ignore"):
             tree, python = _without_magics(keep_backslashes(source))
             return Piece(filename, source, tuple(statements_of(tree, python, filename)))
@@ -199,15 +205,14 @@ _parse_cached = lru_cache(maxsize=1024)(_parse_anew)
 
 
 def _without_magics(source: str) -> tuple[ast.Module, str]:
-    """Only a line that Python refuses is taken for a magic: in a string, `%` starts a LaTeX comment."""
-    for _ in range(MAX_MAGICS):
-        try:
-            return ast.parse(source), source
-        except SyntaxError as error:
-            lines = source.split("\n")
-            index = min(error.lineno or 1, len(lines)) - 1
-            mended = _MAGIC.sub(r"\1pass", _TIMING_MAGIC.sub(r"\1", lines[index][:_CACHED_LENGTH]))
-            if mended == lines[index][:_CACHED_LENGTH]:
-                raise
-            source = "\n".join([*lines[:index], mended, *lines[index + 1 :]])
-    return ast.parse(source), source
+    """Magics and shell lines are never run. Valid Python has none, though a line of it may start with `%`."""
+
+    def mend(token: re.Match[str]) -> str:
+        return token[0] if token["indent"] is None else token["indent"] + ("" if token["timed"] else "pass")
+
+    try:
+        return ast.parse(source), source
+    except SyntaxError:
+        if (mended := _MAGIC.sub(mend, source)) == source:
+            raise
+    return ast.parse(mended), mended

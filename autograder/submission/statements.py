@@ -8,11 +8,15 @@ import re
 import symtable
 from collections.abc import Iterator
 from dataclasses import dataclass
+from types import CodeType
+from typing import cast
 
+MAX_STATEMENTS = 3000
 ANY_NAME = "*"  # what a star import or `exec` binds
 DYNAMIC = frozenset({"eval", "exec", "globals", "locals", "vars"})
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_STATEFUL = re.compile(r"\b(default_rng|RandomState|Generator|Random|iter)\(")
 _ONLY_READS = {"print", "display", "plt", "grader"}
 
 
@@ -21,7 +25,7 @@ class Statement:
     """One top-level statement. Lines count within its piece of source."""
 
     line: int
-    code: bytes = b""  # marshalled; empty when there is an `error`
+    code: bytes = b""  # marshalled code or source; empty when there is an `error`
     error: str = ""
     binds: frozenset[str] = frozenset()
     # For a definition, these two are what a call of it does.
@@ -33,16 +37,37 @@ class Statement:
     is_definition: bool = False
     is_import: bool = False
     is_stub: bool = False
+    is_stateful: bool = False  # it makes a generator, whose every use changes what the next one gives
 
 
 def statements_of(tree: ast.Module, source: str, filename: str) -> Iterator[Statement]:
-    """Raises `SyntaxError`. The body of `if __name__ == "__main__":` counts as top level."""
+    """The body of `if __name__ == "__main__":` counts as top level. Raises `SyntaxError` and `ValueError`."""
+    nodes: list[ast.stmt] = []
     for node in tree.body:
-        if isinstance(node, ast.If) and is_main_guard(f"if {ast.unparse(node.test)}:"):
-            for inner in node.body:
-                yield _statement(inner, ast.unparse(inner), filename)
-        else:
-            yield _statement(node, source if len(tree.body) == 1 else ast.unparse(node), filename)
+        is_guard = isinstance(node, ast.If) and is_main_guard(f"if {ast.unparse(node.test)}:")
+        nodes += node.body if isinstance(node, ast.If) and is_guard else [node]
+    if len(nodes) > MAX_STATEMENTS:
+        raise ValueError
+    for node in nodes:
+        is_alone = tree.body == [node]
+        yield _statement(
+            node, source if is_alone else ast.unparse(node), 1 if is_alone else node.lineno, filename
+        )
+
+
+def runnable(code: bytes, filename: str) -> CodeType:
+    """For the child: a statement's `code`, ready for `exec`."""
+    match marshal.loads(code):
+        case (str(source), int(first_line)):
+            return _compiled("\n" * (first_line - 1) + source, filename)
+        case compiled:
+            return cast(CodeType, compiled)
+
+
+def _compiled(code: ast.Module | str, filename: str) -> CodeType:
+    # Annotations are never evaluated, so a missing `typing` import costs nothing.
+    result: CodeType = compile(code, filename, "exec", __future__.annotations.compiler_flag, True, 0)
+    return result
 
 
 def is_main_guard(source: str) -> bool:
@@ -77,17 +102,18 @@ def _is_filler(node: ast.stmt) -> bool:
     return False
 
 
-def _statement(node: ast.stmt, source: str, filename: str) -> Statement:
-    # Annotations are never evaluated, so a missing `typing` import costs nothing.
-    flags = __future__.annotations.compiler_flag
-    code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True, optimize=0)
+def _statement(node: ast.stmt, source: str, first_line: int, filename: str) -> Statement:
+    nested = list(_nested(node))
+    # The compiler copies a `finally` block for each way out, which can take exponential time: not here.
+    is_risky = any(getattr(inner, "finalbody", None) for inner in nested)
+    code = (source, first_line) if is_risky else _compiled(ast.Module([node], []), filename)
     scope = symtable.symtable(source, filename, "exec")
     binds = {
         symbol.get_name() for symbol in scope.get_symbols() if symbol.is_assigned() or symbol.is_imported()
     }
     uses, changes = _globals_of(scope)
     imports, touches = [], set()
-    for inner in _nested(node):
+    for inner in nested:
         match inner:
             case ast.Import(aliases):
                 imports += [alias.name for alias in aliases]
@@ -112,6 +138,7 @@ def _statement(node: ast.stmt, source: str, filename: str) -> Statement:
         is_definition=is_definition,
         is_import=isinstance(node, ast.Import | ast.ImportFrom),
         is_stub=is_stub(node),
+        is_stateful=bool(_STATEFUL.search(source)),
     )
 
 

@@ -30,6 +30,7 @@ STUB = 'def f():\n    """Return one."""\n    raise NotImplementedError\n'
         "import numpy as np\nnp.one = 1\ndef f(): return np.one",
         "import os; 1 / 0; A = 1\ndef f(): return A",
         "f = lambda: 1",
+        "def f():\n    try:\n        return 0\n    finally:\n        return 1",
         "import functools\n@functools.cache\n# why\n@functools.cache\ndef f(): return 1",
         "from dataclasses import *\n@dataclass\nclass A:\n    a: int = 1\ndef f() -> Unknown: return A().a",
         "def g(): return 1\ndef f(): return globals()['g']()",
@@ -204,3 +205,27 @@ def test_a_helper_module_is_imported_and_its_mishaps_cost_nothing(sandbox):
         assert "g" in answers.uses("f")
         assert answers.call("f", [], {}, substitutes={"g": lambda: 5}) == 10
         assert "tools.py" in failure(answers.call, "h", [], {}).message
+
+
+NESTED_FINALLY = "".join(f"{' ' * n}try: pass\n{' ' * n}finally:\n" for n in range(1, 20))
+
+
+@pytest.mark.parametrize(
+    "junk",
+    [
+        f"def g():\n{NESTED_FINALLY}{' ' * 20}pass",
+        'x = "' + '\\"' * 100_000,
+        "x = 1;" * 50_000,
+        "if 1:\n" + " !ls\n" * 9000,
+    ],
+    ids=["finally", "quotes", "semicolons", "shell lines"],
+)
+def test_code_that_is_slow_to_compile_does_not_hold_up_the_grader(sandbox, junk):
+    with answers_of(sandbox, f"{junk}\n{ONE}") as answers:
+        assert answers.call("f", [], {}) == 1
+
+
+def test_a_file_is_read_up_to_a_stated_limit(sandbox):
+    with answers_of(sandbox, ONE + "x = 1\n" * 4000) as answers:
+        assert answers.call("f", [], {}) == 1
+        assert "limit of 3,000 top-level statements" in answers.notes[0]

@@ -12,7 +12,7 @@ from autograder.classroom.listing import File, Reader, list_file, list_folder, r
 from autograder.classroom.lms_names import Layout, Origin, origin
 from autograder.errors import GraderError, InputError
 from autograder.reports.overview import some
-from autograder.submission.reading import UnreadableWork, read_members
+from autograder.submission.reading import MAX_TOTAL_BYTES, UnreadableWork, read_members
 
 WORK_SUFFIXES = (".py", ".ipynb", ".zip")
 HANDOUT_MARKER = "autograder/__init__.py"
@@ -133,7 +133,7 @@ def _is_one_student(files: Sequence[File], names: Collection[str], reader: Reade
     owners = {_plain_owner(file) for file in work}
     if len(owners) <= 1 or any(file.name in ONE_STUDENT_MARKERS for file in files):
         return True
-    if len(owners) > MOST_FILES_OF_ONE_STUDENT:
+    if len(owners) > MOST_FILES_OF_ONE_STUDENT or sum(file.size for file in work) > MAX_TOTAL_BYTES:
         return False
     imported, answering, scripts = set(), set(), set()
     for file in work:

@@ -138,15 +138,13 @@ def _warm_grader(setup: Setup) -> OtterGrader:
 
 
 def _stop(process: BaseProcess) -> None:
-    process.terminate()
-    process.join(5)
     process.kill()
     process.join()
 
 
 def _serve(connection: Connection, setup: Setup, sandbox: Sandbox | None, grader: OtterGrader | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the run ends its workers
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with ExitStack() as stack, suppress(EOFError, ConnectionError):
         try:
@@ -165,4 +163,4 @@ def _serve(connection: Connection, setup: Setup, sandbox: Sandbox | None, grader
 def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)
+        os._exit(1)  # the sandbox ends the student's process once our pipes close

@@ -10,7 +10,7 @@ from autograder.reports.overview import Flag, Move, Overview, some
 class Published(TypedDict):
     total: float | None
     scores: dict[str, float | None]
-    overridden_work: str | None  # the digest of the work that the teacher's overrides were given for
+    overridden_work: str  # the digest of the work that the teacher's overrides were given for
 
 
 def note_changes(
@@ -20,12 +20,12 @@ def note_changes(
     now: dict[str, Published] = {}
     for row in overview.rows:
         scores = dict(row.scores)
-        work = digests.get(row.student.id) if row.overridden else None
+        work = digests[row.student.id] if row.overridden else ""
         if before := earlier.get(row.student.id):
             moved = tuple(id for id, score in scores.items() if score != before["scores"].get(id))
             if moved or row.total != before["total"]:
                 overview.moves.append(Move(row.student, before["total"], row.total, moved))
-            if work and before["overridden_work"] not in (None, work):
+            if work and before["overridden_work"] not in ("", work):
                 detail = "The work has changed since you gave the override, which still applies."
                 overview.flag(Flag(Concern.OLD_OVERRIDE, detail, row.student))
                 work = work if overrides_given else before["overridden_work"]

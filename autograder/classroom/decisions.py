@@ -31,7 +31,7 @@ def decide(
 ) -> Decisions:
     """Read and check all of the teacher's inputs. Each stays in force until it is given again."""
     notices: list[str] = []
-    gradebook, column = _gradebook(request, paper, submissions, output, notices)
+    gradebook = _gradebook(request, paper, submissions, output, notices)
     students = _students(submissions, gradebook, request.out)
     overrides = _overrides(request.overrides, paper, students, output, notices)
     percent = output.recall("late_percent", 0.0) if request.late_percent is None else request.late_percent
@@ -44,8 +44,10 @@ def decide(
     elif percent:
         notices.append("The late penalty applies to nobody, as no submission is flagged late.")
     terms = {student.id: Terms(student, overrides.get(student.id, {}), percent) for student in students}
-    memory = {"overrides": overrides, "late_percent": percent, "column": column}
-    return Decisions(terms, gradebook, memory | {"gradebook": gradebook and gradebook.table}, notices)
+    memory: dict[str, object] = {"overrides": overrides, "late_percent": percent}
+    if gradebook:
+        memory |= {"gradebook": gradebook.table, "column": gradebook.heading}
+    return Decisions(terms, gradebook, memory, notices)
 
 
 def _gradebook(
@@ -54,7 +56,7 @@ def _gradebook(
     submissions: Sequence[Submission],
     output: OutputFolder,
     notices: list[str],
-) -> tuple[Gradebook | None, str | None]:
+) -> Gradebook | None:
     earlier_column = output.recall("column")
     if request.gradebook:
         table = read_gradebook(request.gradebook)
@@ -67,14 +69,14 @@ def _gradebook(
     elif request.column:
         raise InputError("--column names a column of the sheet in --gradebook, which is not given")
     else:
-        return None, None
+        return None
     gradebook = Gradebook(table, column, paper, submissions)
     if request.gradebook and not gradebook.claimed:
         raise InputError(
             f"{table.source}: none of the students in this {gradebook.lms} sheet matches a submission "
             f"({some([submission.id for submission in submissions], 3)}); is it this class's sheet?"
         )
-    return gradebook, column
+    return gradebook
 
 
 def _students(submissions: Sequence[Submission], gradebook: Gradebook | None, out: Path) -> list[Student]:

@@ -30,10 +30,11 @@ class Gradebook:
         if not self._format.entries:
             raise InputError(f"{table.source} lists no student")
         self._column = self._named_column(column) if column else self._fitting_column()
+        self.heading = self._heading(self._column)
         self._maximum = parse_number(self._column.maximum)
         if self._column.maximum and (self._maximum or 0) <= 0:
             raise InputError(
-                f"{table.source}: the maximum of “{self._heading(self._column)}” is "
+                f"{table.source}: the maximum of “{self.heading}” is "
                 f"{self._column.maximum!r}; it must be a number above 0"
             )
         self.entries: dict[str, Entry] = {}  # by student id
@@ -62,9 +63,7 @@ class Gradebook:
             if self._maximum
             else "unscaled, as the sheet gives no maximum"
         )
-        account = (
-            f"Filled {counted(filled, 'mark')} into {self.lms}'s “{self._heading(self._column)}”, {scale}."
-        )
+        account = f"Filled {counted(filled, 'mark')} into {self.lms}'s “{self.heading}”, {scale}."
         account += f" Changed {counted(replaced, 'mark')} that the sheet already had." if replaced else ""
         account += f" Left {counted(excused, 'excused student')} as EX." if excused else ""
         return csv_bytes([self.table.header, *rows]), account

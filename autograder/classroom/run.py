@@ -16,10 +16,10 @@ from autograder.classroom.marking import Job, Marked, student_files
 from autograder.classroom.output import OutputFolder
 from autograder.classroom.request import GradeRequest
 from autograder.classroom.workers import Pool, Setup, default_workers
-from autograder.course import Course
+from autograder.course import Assignment, Course
 from autograder.errors import InputError
 from autograder.reports.class_summary import Summary, progress
-from autograder.reports.marks import Concern, Marksheet, Outcome, Paper, Terms, counted
+from autograder.reports.marks import Concern, Marksheet, Outcome, Paper, Terms
 from autograder.reports.overview import Flag, Overview, some
 from autograder.reports.pages import report_page
 from autograder.reports.tables import grades_csv
@@ -33,19 +33,20 @@ MANY_FILES = 4
 def grade_class(request: GradeRequest) -> Summary:
     """Raises `InputError`, before anything is written, when an input cannot be used."""
     course = Course.at(request.course)
-    course.assignment(request.assignment)
+    assignment = course.assignment(request.assignment)
     if request.out.resolve() == request.submissions.resolve():
         raise InputError(
             f"--out is the same as SUBMISSIONS ({request.out}); give the results a folder of their own"
         )
     with closing(OutputFolder(request.out, request.assignment)) as output:
-        return _Run(request, course, output).run()
+        return _Run(request, course, assignment, output).run()
 
 
 class _Run:
-    def __init__(self, request: GradeRequest, course: Course, output: OutputFolder) -> None:
+    def __init__(
+        self, request: GradeRequest, course: Course, assignment: Assignment, output: OutputFolder
+    ) -> None:
         self._request, self._output = request, output
-        assignment = course.assignment(request.assignment)
         paper = Paper(assignment.name, assignment.title, {q.id: q.points for q in assignment.declared})
         self._sheets = [path for path in (request.gradebook, request.overrides) if path]
         self._intake = find_submissions(
@@ -134,20 +135,18 @@ class _Run:
 
     def _keep(self, marked: Marked) -> None:
         id = marked.sheet.student.id
-        if marked.digest:
-            self._digests[id] = marked.digest
+        self._digests[id] = marked.digest
         self._output.write(marked.files, self._stamp(marked.sheet.terms))
         if marked.digest:
             self._output.store_outcome(id, f"{self._grader_key} {marked.digest}", marked.stored)
         self._overview.add(marked.sheet)
 
     def _stamp(self, terms: Terms) -> str:
-        return _hash(self._grader_key, self._digests.get(terms.student.id), terms)
+        return _hash(self._grader_key, self._digests[terms.student.id], terms)
 
     def _note_intake(self, unchanged: int) -> None:
         overview, submissions = self._overview, self._intake.submissions
-        students = counted(len(submissions), "student")
-        read = f"Read {self._request.submissions} as {self._intake.kind}: {students}."
+        read = f"Read {self._request.submissions} as {self._intake.kind}."
         if unchanged:
             read += (
                 f" Graded {len(submissions) - unchanged:,} anew; {unchanged:,} unchanged since the last run."

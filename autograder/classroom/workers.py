@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -21,10 +21,9 @@ from autograder.errors import GraderError, InputError
 from autograder.otter_bridge.grader import OtterGrader
 from autograder.reports.marks import Paper
 from autograder.reports.pages import template
-from autograder.submission.sandbox import Sandbox
+from autograder.submission.sandbox import CAN_FORK, Sandbox
 
-# macOS has fork, but its system libraries do not survive one.
-START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+START_METHOD = "fork" if CAN_FORK else "spawn"
 GRADER_CPU_SECONDS = 120  # for one submission; the student's own code runs elsewhere and does not count
 MOST_DEFAULT_WORKERS = 8
 
@@ -66,12 +65,8 @@ class Pool:
         if self._size and START_METHOD != "fork":
             self._setup.sandbox().close()  # a system that cannot confine says so before anything is written
         with ExitStack() as self._stack:
-            # The sandboxes warm up while Otter is imported, which forked workers then share.
-            prepared = [self._prepare() for _ in range(self._size)]
-            if START_METHOD == "fork" and self._size > 1:
-                self._grader = _warm_grader(self._setup)
-            for belongings, sandbox in prepared:
-                self._start(belongings, sandbox)
+            # A lone worker warms itself up, and leaves this process free for the unchanged submissions.
+            self._start_workers(self._size, warm=self._size > 1)
             self._stack = self._stack.pop_all()
         return self
 
@@ -86,28 +81,41 @@ class Pool:
 
     def _receive(self, connection: Connection) -> Marked | None:
         worker = self._workers[connection]
+        message: Marked | Exception | None
         try:
             message = connection.recv()
         except (EOFError, OSError):
-            return self._replace(connection)
+            worker.belongings.close()
+            cause = f"A grading process stopped with exit status {worker.process.exitcode}."
+            message = faulted(self._setup.paper, worker.job, cause) if worker.job else GraderError(cause)
         if isinstance(message, Exception):
             raise message
+        if message and message.sheet.outcome.fault:
+            self._replace(connection)  # or a broken sandbox would fail the rest of the class too
+        else:
+            self._assign(connection)
+        return message
+
+    def _assign(self, connection: Connection) -> None:
+        worker = self._workers[connection]
         worker.job = self._waiting.popleft() if self._waiting else None
         with suppress(OSError):  # a worker that has just died is noticed at the next receive
             connection.send(worker.job)
         if worker.job is None:
             del self._workers[connection]
-        return cast(Marked | None, message)
 
-    def _replace(self, connection: Connection) -> Marked:
-        worker = self._workers.pop(connection)
-        worker.belongings.close()
-        ending = f"exit status {worker.process.exitcode}"
-        if worker.job is None:
-            raise GraderError(f"a grading process could not start ({ending})")
+    def _replace(self, connection: Connection) -> None:
+        self._workers.pop(connection).belongings.close()
         if self._waiting:
-            self._start(*self._prepare())
-        return faulted(self._setup.paper, worker.job, f"The grading process stopped ({ending}).")
+            self._start_workers(1, warm=True)
+
+    def _start_workers(self, count: int, warm: bool) -> None:
+        # The sandboxes warm up while Otter is imported, which forked workers then share.
+        prepared = [self._prepare() for _ in range(count)]
+        if warm and START_METHOD == "fork":
+            self._grader = self._grader or _warm_grader(self._setup)
+        for belongings, sandbox in prepared:
+            self._start(belongings, sandbox)
 
     def _prepare(self) -> tuple[ExitStack, Sandbox | None]:
         belongings = self._stack.enter_context(ExitStack())
@@ -116,8 +124,9 @@ class Pool:
     def _start(self, belongings: ExitStack, sandbox: Sandbox | None) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
         ours, theirs = context.Pipe()
-        # A spawned worker loads the assignment itself, as its questions do not pickle.
-        setup = self._setup if sandbox else _unloaded(self._setup)
+        setup = self._setup
+        if START_METHOD != "fork":  # loaded questions do not pickle
+            setup = replace(setup, assignment=Assignment(setup.assignment.folder))
         process = context.Process(target=_serve, args=(theirs, setup, sandbox, self._grader))
         gc.freeze()  # or the collector would copy every shared page into the worker
         process.start()
@@ -126,10 +135,6 @@ class Pool:
         belongings.callback(ours.close)
         belongings.callback(_stop, process)
         self._workers[ours] = _Worker(process, belongings)
-
-
-def _unloaded(setup: Setup) -> Setup:
-    return Setup(**{**vars(setup), "assignment": Assignment(setup.assignment.folder)})
 
 
 def _warm_grader(setup: Setup) -> OtterGrader:

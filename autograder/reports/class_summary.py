@@ -1,6 +1,8 @@
 """A class's run in the terminal: progress while it lasts, and the headlines at the end."""
 
+import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -54,11 +56,11 @@ def print_summary(summary: Summary) -> None:
         click.echo(_line(notice))
     click.echo()
     click.secho(_line(f"{overview.paper.title}: {_figures(overview)}"), bold=True)
-    if len(overview.rows) == 1:
-        scores, points = overview.rows[0].scores, overview.paper.points
-        _section("Marks", [f"{shown(scores[id]):>5} / {shown(points[id]):<3} {id}" for id in points])
     _section("Marks that moved", _moves(overview))
-    _section("Commonest mistakes", _mistakes(overview))
+    if len(overview.rows) == 1:
+        _section("Marks", _marks(overview))
+    else:
+        _section("Commonest mistakes", _mistakes(overview))
     _section("Needs your eye", [_concern(concern, flags) for concern, flags in overview.flags.items()])
     paths = {name: str(summary.out / name) for name in PURPOSES if name in (*summary.written, "feedback")}
     width = max(map(len, paths.values()))
@@ -75,6 +77,7 @@ def _figures(overview: Overview) -> str:
     if len(overview.rows) == 1:
         return f"{overview.rows[0].student.label} has {shown(overview.totals[0])} of {possible}"
     return (
+        f"{len(overview.rows):,} students, "
         f"mean {shown(overview.mean, 1)} and median {shown(overview.median, 1)} of {possible}; "
         f"{overview.full_marks:,} with full marks"
     )
@@ -88,6 +91,14 @@ def _moves(overview: Overview) -> list[str]:
     ]
     more = len(overview.moves) - MOVES_SHOWN
     return lines + [f"and {more:,} more, listed in the report"] * (more > 0)
+
+
+def _marks(overview: Overview) -> list[str]:
+    causes = {mistake.question: f": {mistake.message}" for mistake in overview.mistakes + overview.steps}
+    return [
+        f"{shown(score):>4} / {shown(overview.paper.points[id]):<3} {id}{causes.get(id, '')}"
+        for id, score in overview.rows[0].scores.items()
+    ]
 
 
 def _mistakes(overview: Overview) -> list[str]:
@@ -105,8 +116,15 @@ def _concern(concern: Concern, flags: list[Flag]) -> str:
 def _section(heading: str, lines: list[str]) -> None:
     if lines:
         click.secho(f"\n{heading}", bold=True)
-        click.echo("\n".join(f"  {_line(line)}" for line in lines))
+        click.echo("\n".join(_line(line, indent="  ") for line in lines))
 
 
-def _line(text: str) -> str:
-    return printable(" ".join(text.splitlines()))
+def _line(text: str, indent: str = "") -> str:
+    """On a terminal it wraps between words; in a log it stays one line."""
+    text = indent + printable(" ".join(text.splitlines()))
+    if not sys.stdout.isatty():
+        return text
+    width = shutil.get_terminal_size().columns
+    return textwrap.fill(
+        text, width, subsequent_indent=indent + "    ", break_long_words=False, break_on_hyphens=False
+    )

@@ -19,7 +19,7 @@ SIGNS = {
 }
 # Layout only: LaTeX can also ask for links and styles, which a page must not take from it.
 MATHML_ATTRIBUTES = frozenset(
-    {"accent", "columnalign", "display", "fence", "form", "linethickness", "lspace", "mathvariant"}
+    {"accent", "columnalign", "fence", "form", "linethickness", "lspace", "mathvariant"}
     | {"maxsize", "minsize", "movablelimits", "rspace", "stretchy", "width"}
 )
 # Text takes the colour around it and the tints are translucent, so that dark notebook themes work.
@@ -88,7 +88,7 @@ def _mathml(latex: str) -> Markup:
     from latex2mathml.converter import convert_to_element
 
     try:
-        return Markup(_serialise(convert_to_element(latex)))
+        return Markup(_serialise(convert_to_element(latex, display="block")))
     except Exception:  # the converter's errors share no base class, and the plain form serves as well
         return Markup()
 

@@ -1,5 +1,6 @@
 """The class at a glance. Marksheets are folded in one by one, in any order, and are not kept."""
 
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,6 +10,7 @@ from autograder.reports.marks import Concern, Marksheet, Paper, Status, Student
 from autograder.results import Label, LineVerdict, QuestionResult, Verdict
 
 BINS = 10
+_COUNTEREXAMPLE = re.compile(r"(^| )At \S+ = .*")  # it helps the one student, and differs between them
 GENERAL_CAUSES: dict[str, str] = {
     Label.SYNTAX_ERROR: "A syntax error.",
     Label.EXCEPTION: "The code raises an exception.",
@@ -205,16 +207,17 @@ class Overview:
             return
         # Later wrong lines mostly carry the first one forward, so only the first is a step where it failed.
         if wrong := next((line for line in question.lines if line.verdict is Verdict.WRONG), None):
-            step = _count(self._steps, question.id, wrong.label, wrong.message, student)
-            earlier = step.lines.get(wrong.message, wrong)
-            step.lines[wrong.message] = min(earlier, wrong, key=lambda line: (len(line.latex), line.latex))
+            cause = _COUNTEREXAMPLE.sub("", wrong.message) or GENERAL_CAUSES[Label.WRONG_LINE]
+            step = _count(self._steps, question.id, wrong.label, cause, student)
+            earlier = step.lines.get(cause, wrong)
+            step.lines[cause] = min(earlier, wrong, key=lambda line: (len(line.latex), line.latex))
             return
         failures = [check.feedback for check in question.checks if check.feedback]
         if any(failure.label == Label.UNDECIDED for failure in failures):
             return  # it may well be right
-        cause = next((failure for failure in failures if failure.label not in GENERAL_CAUSES), failures[0])
+        known = next((failure for failure in failures if failure.label not in GENERAL_CAUSES), failures[0])
         _count(
-            self._mistakes, question.id, cause.label, GENERAL_CAUSES.get(cause.label, cause.message), student
+            self._mistakes, question.id, known.label, GENERAL_CAUSES.get(known.label, known.message), student
         )
 
 

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -47,6 +47,9 @@ def losses(question: QuestionResult) -> list[Loss]:
     causes: dict[object, tuple[Feedback, list[CheckResult]]] = {}
     for check in question.checks:
         if failure := check.feedback:
+            for line in question.lines:  # its own message stands beside it
+                told = failure.message.replace(f"Line {line.line}: {line.message}", f"See line {line.line}.")
+                failure = replace(failure, message=told) if line.message else failure
             causes.setdefault((failure.label, failure.message, failure.place), (failure, []))[1].append(check)
     return [Loss(*cause) for cause in causes.values()]
 

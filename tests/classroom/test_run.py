@@ -8,10 +8,12 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
+import psutil
 import pytest
 
 from autograder.classroom import workers
 from autograder.classroom.output import STATE, OutputFolder
+from autograder.classroom.run import GradeRequest, grade_class
 from autograder.errors import InputError
 from autograder.otter_bridge.grader import OtterGrader
 from autograder.reports.marks import Concern
@@ -97,6 +99,15 @@ def test_every_student_of_a_plain_folder_gets_a_row_and_files(tmp_path, grade, o
     assert "1 / 0  # &lt;b&gt;" in failing
     for secret in ("secret_of_the_reference", "-317", "100489"):
         assert secret not in failing
+
+
+def test_a_derivation_reaches_the_pages_line_by_line(tmp_path, out):
+    answers = 'gradient = r"""\n' + r"dE/dw_i = \sum_n (y(x_n, w) - t_n) x_n^{i+1}" + '\n"""\n'
+    request = GradeRequest("least_squares", lay_out(tmp_path / "in", {"ada.py": answers}), out, confine=False)
+    (step,) = grade_class(request).overview.steps
+    assert step.question == "gradient" and "N = " not in step.message
+    assert "<math" in page(out, "ada") and "✗ wrong" in page(out, "ada")
+    assert page(out, "ada").count("the left side is") == 1
 
 
 def test_a_canvas_download_to_a_filled_sheet(tmp_path, grade, out):
@@ -214,6 +225,22 @@ def test_a_fault_of_the_grader_is_no_zero_and_is_tried_again(tmp_path, grade, ou
 
     assert "Graded 3 anew" in grade(folder).notices[0]
     assert set(totals(out).values()) == {"5"}
+
+
+@needs_fork
+def test_a_dead_sandbox_does_not_fail_the_rest_of_the_class(tmp_path, grade, out, monkeypatch):
+    real = OtterGrader.grade
+
+    def killing_the_server(self, answers, student, classmates):
+        graded = real(self, answers, student, classmates)
+        for process in psutil.Process().parent().children() if student == "1" else ():
+            if "autograder.submission.server" in " ".join(process.cmdline()):
+                process.kill()
+        return graded
+
+    monkeypatch.setattr(OtterGrader, "grade", killing_the_server)
+    grade(lay_out(tmp_path / "in", {f"{id}.py": FULL for id in "1234"}))
+    assert totals(out) == {"1": "5", "2": "", "3": "5", "4": "5"}
 
 
 def test_damage_to_the_teachers_download_is_no_zero(tmp_path, grade, out):

@@ -1,17 +1,64 @@
 """From a student's text to a report."""
 
-from autograder.results import CheckResult, Feedback, Label
-from autograder.symbolic.problem import EVERY_LINE_HOLDS, Variant
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from autograder.results import Label, LineVerdict, Verdict
+from autograder.symbolic.calculus.work import own_meter
+from autograder.symbolic.judging.findings import Findings
+from autograder.symbolic.judging.marks import Marker, mark
+from autograder.symbolic.judging.setting import Setting, compiled
+from autograder.symbolic.judging.walk import Walk
+from autograder.symbolic.meaning.scope import Scope
+from autograder.symbolic.notation.chains import read_chains
+from autograder.symbolic.notation.source import MAX_CHARACTERS, MAX_LINES, Source
+from autograder.symbolic.problem import Mistake, Variant
 from autograder.symbolic.report import Report
+
+_TOO_LONG = (
+    f"A derivation may have up to {MAX_LINES} lines and {MAX_CHARACTERS:,} characters. Shorten this one."
+)
+
+
+class Examined(NamedTuple):
+    lines: tuple[LineVerdict, ...]
+    marker: Marker
+    first_fingerprint: str
+
+
+def examine(
+    text: str, variant: Variant | None, known: Callable[[], Mapping[str, Mistake]] = dict
+) -> Examined:
+    setting = compiled(variant) if variant else Setting(Scope(is_free=True))
+    is_too_long = len(text) > MAX_CHARACTERS or text.strip().count("\n") >= MAX_LINES
+    source = Source("" if is_too_long else text)
+    walk = Walk(read_chains(source), setting)
+    judged = walk.run()
+    findings = Findings(source, walk, known)
+    lines = findings.lines(judged)
+    if is_too_long:
+        lines = (LineVerdict(1, Verdict.UNREADABLE, _TOO_LONG, Label.TOO_LARGE),)
+    elif not lines and variant is None:
+        lines = (
+            LineVerdict(
+                1, Verdict.UNREADABLE, "No formula was found.", Label.UNREADABLE_LINE, source.lines[0]
+            ),
+        )
+    return Examined(lines, Marker(judged, setting, walk.scope), findings.first_fingerprint)
 
 
 def check(text: str, variant: Variant | None) -> Report:
     if variant is None:
-        return Report(())
-    parts = [*((m.name, m.points) for m in variant.milestones), (EVERY_LINE_HOLDS, variant.holds_points)]
-    feedback = Feedback(Label.UNDECIDED, "Lines are not judged yet.")
-    return Report((), tuple(CheckResult(name, points, feedback=feedback) for name, points in parts))
+        return Report(examine(text, None).lines)
+    lines, marker, _ = examine(
+        text, variant, lambda: dict(zip(fingerprints(variant), variant.mistakes, strict=True))
+    )
+    return Report(lines, mark(marker, lines, variant.holds_points, is_blank=not text.strip(" \t\r\n.")))
 
 
+@lru_cache(512)
 def fingerprints(variant: Variant) -> tuple[str, ...]:
-    return tuple(mistake.fingerprint for mistake in variant.mistakes)
+    """For each known mistake, a digest of the values of its first wrong link."""
+    with own_meter():
+        return tuple(m.fingerprint or examine(m.answer, variant).first_fingerprint for m in variant.mistakes)

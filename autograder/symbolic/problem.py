@@ -32,6 +32,7 @@ _QUESTION_KEYS = {
 _MILESTONE_KEYS = {
     **dict.fromkeys(("name", "value_of", "terms_of"), _TEXT),
     "form": _TEXTS,
+    "known": _TEXTS,
     "weight": _NUMBER,
     "given": _FLAG,
 }
@@ -46,6 +47,7 @@ class Milestone:
     value_of: str = ""
     terms_of: str = ""
     given: bool = False
+    known: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,7 @@ class Problem:
                 filled(declared.get("value_of", "")),
                 filled(declared.get("terms_of", "")),
                 declared.get("given", False),
+                tuple(map(filled, declared.get("known", ()))),
             )
             for declared, (name, points) in zip(self.table["milestones"], shares, strict=True)
         )

@@ -1,0 +1,61 @@
+"""A meter for work, and a cache that charges for what it remembers, so no verdict depends on what came before."""
+
+import functools
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar, TypeVarTuple
+
+from autograder.symbolic.algebra.budget import Budget
+
+_CACHE = 8192
+_meter: ContextVar[Budget] = ContextVar("meter")
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+
+def budget() -> Budget:
+    return _meter.get()
+
+
+def spend(units: int) -> None:
+    _meter.get().spend(units)
+
+
+@contextmanager
+def allowance(units: int) -> Iterator[None]:
+    """Allow so much work, out of what the enclosing allowance has left."""
+    token = _meter.set(Budget(units, _meter.get(None)))
+    try:
+        yield
+    finally:
+        _meter.reset(token)
+
+
+@contextmanager
+def own_meter() -> Iterator[None]:
+    """For work on the question itself, which is done once and must not be charged to any one student."""
+    token = _meter.set(Budget(10**12))
+    try:
+        yield
+    finally:
+        _meter.reset(token)
+
+
+def remembered(function: Callable[[*Arguments], Result]) -> Callable[[*Arguments], Result]:
+    results: dict[Hashable, tuple[Result, int]] = {}
+
+    @functools.wraps(function)
+    def recall(*arguments: *Arguments) -> Result:
+        meter = _meter.get()
+        if (known := results.get(arguments)) is not None:
+            meter.spend(known[1])
+            return known[0]
+        before = meter.left
+        result = function(*arguments)
+        if len(results) >= _CACHE:
+            results.clear()
+        results[arguments] = result, before - meter.left
+        return result
+
+    return recall

@@ -1,0 +1,1 @@
+"""Claims → verdicts, named mistakes and marks."""

@@ -1,0 +1,131 @@
+"""Ellipses: the pattern behind `w₀ + w₁x + … + w_M x^M`, and behind a vector or matrix written with dots."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from sympy import Expr, Integer, S
+
+from autograder.symbolic.algebra import core
+from autograder.symbolic.algebra.reals import Undefined
+from autograder.symbolic.calculus.expressions import (
+    Array,
+    Delta,
+    Index,
+    free,
+    free_indices,
+    fresh,
+    index,
+    order,
+    substitute,
+)
+from autograder.symbolic.calculus.normal import tidy
+from autograder.symbolic.calculus.proof import are_equal
+from autograder.symbolic.calculus.work import spend
+from autograder.symbolic.meaning.values import Mismatch, Value, aligned, tensor
+from autograder.symbolic.notation.grammar import Beyond
+
+_STARTS = (1, 0, 2, 3, 4, 5, -1)
+_MAX_MIXED = 3  # places of the last index that may each follow the pattern in a way of their own
+_NO_PATTERN = "The terms before the dots and the term after them do not follow one pattern."
+
+
+class Run(NamedTuple):
+    """`term`, for each value of `position`, with the items on either side that are not part of it."""
+
+    term: Expr
+    position: Index
+    before: Sequence[Expr]
+    after: Sequence[Expr]
+
+
+def _places(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """The expression with each leaf changed, except in the ranges of indices."""
+    spend(10)
+    if type(expr) is Array:
+        return expr
+    if type(expr) is Index or not expr.args:
+        return change(expr)
+    return core.with_args(expr, [_places(arg, change) for arg in expr.args])
+
+
+def _patterns(last: Expr, position: Index) -> Iterator[tuple[Expr, Expr]]:
+    """Each guess at the general term, with the position of the last one."""
+    leaves: list[Expr] = []
+    _places(last, lambda leaf: leaves.append(leaf) or leaf)  # type: ignore[func-returns-value]
+    ends = {
+        leaf
+        for leaf in leaves
+        if (leaf in free(last) and "@" not in order(leaf)) or (leaf.is_Integer and leaf > 2)
+    }
+    for end in sorted(ends, key=lambda leaf: (leaf.is_Integer, not leaf.is_integer, order(leaf))):
+        ways = (position, end, core.mul(S.Half, core.add(position, end)))
+        places = leaves.count(end)
+        for choice in itertools.product(ways, repeat=places) if places <= _MAX_MIXED else [ways[:1] * places]:
+            chosen = iter(choice)
+            term = _places(last, lambda leaf: next(chosen) if leaf == end else leaf)  # noqa: B023
+            if position in free(term):
+                yield term, end
+
+
+def find_run(items: Sequence[Expr | None]) -> Run:
+    """The run that the dots, given as None, stand for. Items between two sets of dots are samples from it."""
+    groups = [
+        [item for item in group if item is not None]
+        for _, group in itertools.groupby(items, lambda item: item is None)
+    ]
+    before, after, samples = groups[0], groups[-1], [item for group in groups[1:-1] for item in group]
+    if not before or not after:
+        raise Beyond("The checker can follow dots only between a first and a last term.")
+    position = index("#dots", S.Zero, S.Zero)
+
+    def fits(term: Expr, at: Expr, item: Expr) -> bool:
+        try:
+            return are_equal(substitute(term, {position: at}), item)
+        except Undefined:
+            return False
+
+    def streak(term: Expr, start: Expr, step: int, among: Sequence[Expr]) -> int:
+        places = (core.add(start, Integer(step * number)) for number in itertools.count())
+        return next(
+            (n for n, (at, item) in enumerate(zip(places, among, strict=False)) if not fits(term, at, item)),
+            len(among),
+        )
+
+    best: tuple[int, int, Expr, Expr] | None = None
+    for term, end in _patterns(after[0], position):
+        for start in _STARTS:
+            length = streak(term, Integer(start), -1, before[::-1])
+            if length > (best[0] if best else 0):
+                best = length, start, term, end
+        if best and best[0] >= min(len(before), 2):
+            break
+    if best is None:
+        raise Mismatch(_NO_PATTERN)
+    length, start, term, end = best
+    for sample in samples:
+        places = (core.add(at, Integer(step)) for at in free_indices(sample) for step in (0, -1, 1))
+        if not any(fits(term, at, sample) for at in places):
+            raise Beyond("The checker cannot follow so many dots.")
+    extra = streak(term, end, 1, after) - 1
+    bound = fresh(Integer(start - length + 1), tidy(core.add(end, Integer(extra))), free(term))
+    return Run(substitute(term, {position: bound}), bound, before[:-length], after[extra + 1 :])
+
+
+def stacked(items: Sequence[Value | None]) -> Value:
+    """The vector with these entries, or the matrix with these rows. None stands for dots."""
+    if not any(items):
+        raise Beyond("The checker can follow dots only between a first and a last term.")
+    bodies, model = aligned(*filter(None, items))
+    if None not in items:
+        position = fresh(S.One, Integer(len(items)), frozenset[Expr]().union(*map(free, bodies)))
+        picked = (core.mul(Delta(position, Integer(at)), body) for at, body in enumerate(bodies, 1))
+        return tensor(core.add(*picked), position, *model.axes)
+    remaining = iter(bodies)
+    try:
+        run = find_run([item and next(remaining) for item in items])
+    except Mismatch:
+        raise Beyond(_NO_PATTERN) from None
+    if run.before or run.after:
+        raise Beyond(_NO_PATTERN)
+    return tensor(run.term, run.position, *model.axes)

@@ -1,0 +1,134 @@
+"""The names in force: those that the question gives, and those that the student defines, before or after use."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from sympy import Expr
+
+from autograder.symbolic.calculus.expressions import Array, Index
+from autograder.symbolic.meaning.values import Value
+from autograder.symbolic.notation.grammar import Node
+from autograder.symbolic.notation.printer import plain
+from autograder.symbolic.notation.source import Unreadable
+from autograder.symbolic.notation.syntax import bare
+from autograder.symbolic.notation.vocabulary import BEST, BOLD, HAT, INDEX_LETTERS, MARKS, STAR, TILDE, marked
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """One meaning of a name. A name may have several: x and x_n, or y(x, w) and y_n."""
+
+    value: Value
+    uses: frozenset[str]  # what a milestone sees in it; a student's own name hides nothing
+    parameters: tuple[Expr, ...] = ()
+    is_symbol: bool = False
+    is_shorthand: bool = False
+    derivatives: tuple[Value, ...] = ()
+
+
+class Pattern(NamedTuple):
+    """What stands on the left of a definition: `B_{ij}`, `f(x)`, `S_{xx}`."""
+
+    name: str
+    letters: tuple[str, ...]
+    parameters: tuple[Node, ...]
+
+
+@dataclass(eq=False)
+class Definition:
+    pattern: Pattern
+    body: Node | None  # None if it could not be read
+    outcome: Meaning | Unreadable | None = None
+    is_under_way: bool = False
+
+
+@dataclass
+class Scope:
+    indices: dict[str, Index] = field(default_factory=dict)
+    given: dict[str, list[Meaning]] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    unknowns: dict[str, Expr] = field(default_factory=dict)
+    free_index: Index | None = None  # the index of the question's condition, which other letters stand in for
+    is_free: bool = False  # there is no question, so every letter is a variable
+    own: dict[str, list[Definition]] = field(default_factory=dict)
+    arrays: dict[str, Array | None] = field(default_factory=dict)  # undeclared, with the axes first seen
+
+    def for_one_text(self) -> "Scope":
+        return replace(self, own={}, arrays={})
+
+    def is_index_letter(self, name: str) -> bool:
+        letter = name.rstrip("'")
+        return letter in self.indices or (
+            letter in INDEX_LETTERS and letter not in self.given and letter not in self.own
+        )
+
+    def is_size(self, name: str) -> bool:
+        return any(
+            meaning.is_symbol and meaning.value.body.is_integer for meaning in self.given.get(name, ())
+        )
+
+    def unknown_behind(self, name: str) -> str | None:
+        """The unknown that a name such as w*, ŵ or W stands for."""
+        letters = name.rstrip(STAR + HAT + TILDE + BOLD)
+        base, _, label = letters.rpartition("_")
+        letters = base if label in BEST else letters
+        if letters not in self.unknowns and letters not in self.given and letters not in self.own:
+            letters = letters.lower() if type(self.unknowns.get(letters.lower())) is Array else letters
+        return letters if letters in self.unknowns else None
+
+    def split_label(self, node: Node) -> tuple[str, tuple[Node, ...]]:
+        """The name in a `name` or `sub` node, with a label such as that of S_xx, and the subscripts that remain."""
+        if node.kind == "name":
+            return node.text, ()
+        name, first = bare(node.kids[0]).text, node.kids[1]
+        letters = name.rstrip(MARKS)
+        labelled = marked(f"{letters}_{plain(first).replace(' ', '')}", name[len(letters) :])
+        if any(key in self.given or key in self.own for key in (labelled, labelled.rstrip(MARKS))):
+            return labelled, node.kids[2:]
+        if self.is_free:
+            is_label = letters not in self.arrays and letters != "δ"
+        else:
+            names = [part.text for part in first.walk() if part.kind == "name"]
+            base = self.unknown_behind(name) or name.replace(BOLD, "")
+            has_axes = (
+                base in ("δ", "I")
+                or base in self.arrays
+                or any(meaning.value.axes for meaning in self.given.get(base, ()))
+            )
+            has_axes |= any(
+                definition.pattern.letters or not names
+                for definition in self.own.get(name, self.own.get(base, ()))
+                if definition.pattern.letters or definition.body and _may_be_array(definition.body)
+            )
+            is_position = (
+                self.is_index_letter(n)
+                or self.is_size(n)
+                or (has_axes and len(n) == 1 and n.isascii() and n.islower() and n not in self.given)
+                for n in names
+            )
+            is_label = not all(is_position) or not (has_axes or any(map(self.is_index_letter, names)))
+        return (labelled, node.kids[2:]) if is_label else (name, node.kids[1:])
+
+    def pattern(self, node: Node) -> Pattern | None:
+        """The name that the node would define, if it has the look of one."""
+        parameters: tuple[Node, ...] = ()
+        if node.kind == "mul" and len(node.kids) == 2 and node.kids[1][:2] == ("group", "("):
+            node, parameters = (
+                node.kids[0],
+                tuple(p.kids[0] if p.kind == "pow" else p for p in node.kids[1].kids),
+            )
+        if not all(is_named(part) for part in (node, *parameters)):
+            return None
+        name, subscripts = self.split_label(node)
+        letters = [part for each in subscripts for part in (each.kids if each.kind == "mul" else [each])]
+        if any(letter.kind != "name" or self.is_size(letter.text) for letter in letters) or name[0] in "∂∇∞π":
+            return None
+        return Pattern(name, tuple(letter.text for letter in letters), parameters)
+
+
+def is_named(node: Node) -> bool:
+    return node.kind == "name" or (node.kind == "sub" and bare(node.kids[0]).kind == "name")
+
+
+def _may_be_array(body: Node) -> bool:
+    return any(node.kind == "matrix" or (node.kind == "group" and len(node.kids) > 2) for node in body.walk())

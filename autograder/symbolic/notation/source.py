@@ -1,0 +1,153 @@
+"""The student's text, mended where Python or Markdown damaged it, and cut into raw pieces with their places."""
+
+import bisect
+import itertools
+import re
+import unicodedata
+from typing import NamedTuple
+
+MAX_CHARACTERS = 20_000
+MAX_LINES = 400
+MAX_NESTING = 40
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
+
+
+class Unreadable(Exception):
+    """Notation that cannot be read. `first` and `last` count the tokens of the side at fault."""
+
+    def __init__(self, message: str, first: int = 0, last: int | None = None) -> None:
+        super().__init__(message)
+        self.message, self.first, self.last = message, first, first if last is None else last
+
+
+TOO_DEEP = f"This is nested more than {MAX_NESTING} deep. Break it into steps."
+
+# In a Python string that lacks its r, \frac arrives as a form feed and "rac".
+_LOST_BACKSLASHES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\f(?=[a-z])", r"\\f"),
+        (r"\x08", r"\\b"),
+        (r"\a", r"\\a"),
+        (r"\v(?=[a-z])", r"\\v"),
+        (
+            r"\t(?=(?:ilde|imes|op|ext[a-z]*|ag|heta|au|frac|herefore|anh?|o|riangleq)(?![A-Za-z]))(?!o [a-z]{2})",
+            r"\\t",
+        ),
+        (r"[\r\n](?=ight(?:arrow)?(?![A-Za-z])|[Vv]ert\b|brace\b|brack\b|angle\b(?! [a-z]))", r"\\r"),
+        (r"\r(?=[a-z])(?=ho|m\b|ef|enew)", r"\\r"),
+        (
+            r"\n(?=(?:abla|ewcommand|onumber|otag|olimits|oindent)(?![A-Za-z])|eq(?![A-Za-z.(:]| ?[(1-9])|orm\{)",
+            r"\\n",
+        ),
+        (r"\r\n?", "\n"),
+    )
+]
+_ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&nbsp;": " ", "\\_": "_"}
+_LOOKALIKES = dict(zip("−–‐‑′’ϕϵµ∆\ufeff\u200b\u2061\u2062\u0305", "----''φεμΔ    \u0304", strict=True))
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁱʲᵏˡᵐⁿᵖᵗˣʸᵃᵇᵀᴹᴺᴷᴰ"
+SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ᵢⱼₖₗₘₙₚₜₓₐᵣₛ"
+
+_MARKUP = re.compile(
+    r"""
+      ^[ \t]*(?:```|~~~)[ ]?(?:python|py|r|julia|matlab)\n(?=[^`]*^(?:import|from|def)[ ])[^`]*```  # a program
+    | ^[ \t]*(?:```|~~~).* | ^[ \t]*(?:={3,}|-{3,}|\*{3,}|_{3,})[ \t]*$ | ^[ \t]*>+(?!=) | `
+    | <!--(?:(?!<!--)[\s\S])*?--> | \{%[^%\n]*%\} | !\[[^\[\]\n]*\] | \(?https?://[^\s$]+
+    | </?(?:p|br|div|span|b|i|em|strong|center|img|a|h[1-6]|li|ul|ol|details|summary|font|hr|script|u)
+      (?:[ ][a-z-]+=[^<>\n]*|[ ]?/)?>
+    | ^[ \t]*%.* | (?<![\\\d])(?<!\d[ ])%.*
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_EMPHASIS = re.compile(
+    r"(?<![^\s(])(\*{1,3}|_{1,2})(?=[^\W_]|\$|\()([^*\n]{2,200}?)(?<=[^\s^])\1(?![^\s.,:;)])"
+)
+_LIST_MARK = re.compile(
+    r"^[ \t]*(?:\d{1,2}[.)]|[a-h]\)|[•◦]|\((?:\d{1,2}|[ivx]+|[a-h])\)(?![ \t]*[-+=*/^(]))[ \t]", re.M
+)
+_BULLET = re.compile(r"^[ ]{0,3}[-*][ ]", re.MULTILINE)
+_PIECE = re.compile(
+    rf"""
+      (?P<SPACE>[^\S\n]+) | (?P<NEWLINE>\n)
+    | (?P<SIGN>\\[A-Za-z]+ | \\[\s\S] | \$\$ | \*\* | <=+> | <-> | =+> | --?> | [<>=:]= | =: | \+/-
+        | (?<=\s)!= | (?<=[ijk])!=(?=[ijk]\b))
+    | (?P<DOTS>\.(?:[ ]?\.)+ | ·{{3,}})
+    | (?P<NUM>[0-9]+\.[0-9]+(?:e[-+]?[0-9]+)? | [0-9]+(?:e-[0-9]+(?![.0-9]))? | (?<![\w.)}}])\.[0-9]+)
+    | (?P<WORD>(?<![\w.])(?:i\.e|e\.g|w\.r\.t|s\.t|d\.h|z\.B|Q\.E\.D|q\.e\.d)\b\.?
+        | [A-Za-z]{{2,}}'(?:s|t|ll|re|ve)\b | \b[dl]'[a-zé]{{3,}} | [Α-ώ]*[ά-ίόύώΆ-Ώ][Α-ώ]*)
+    | (?P<RUN>[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ\u0300-\u036f]+ | [Α-ΟΡΤ-Ωα-ωℓ][\u0300-\u036f]*)
+    | (?P<SUPERSCRIPT>[{SUPERSCRIPTS}]+) | (?P<SUBSCRIPT>[{SUBSCRIPTS}]+)
+    | (?P<FRACTION>[¼-¾⅐-⅞])
+    | (?P<FOREIGN>[^\W\x00-\u03ff\u1d00-\u2bff]+)
+    | (?P<OTHER>.)
+    """,
+    re.VERBOSE,
+)
+_KINDS = {"FOREIGN": "WORD", "OTHER": "SIGN"}
+
+
+class Source:
+    """A text with its lines. Every later step keeps offsets into `text`."""
+
+    def __init__(self, text: str) -> None:
+        for pattern, replacement in _LOST_BACKSLASHES:
+            text = pattern.sub(replacement, text)
+        if re.search(r"\\\\(?:frac|sum|partial)", text) and not re.search(r"(?<!\\)\\[a-z]{2}", text):
+            text = text.replace("\\\\", "\\")
+        for closer in ("}", ")", "]"):  # Markdown blogs double the backslash of a bracket
+            if f"\\\\{closer}" in text:
+                opener = "{(["["})]".index(closer)]
+                text = re.sub(rf"(?<!\\)\\(\\[\{opener}\{closer}])(?!\d+\w\w\])", r"\1", text)
+        for entity, character in _ENTITIES.items():
+            text = text.replace(entity, character)
+        self.text = text
+        self.lines = text.split("\n")
+        self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
+
+    def line_of(self, offset: int) -> int:
+        return bisect.bisect_right(self._starts, offset)
+
+    def columns(self, line: int, start: int, end: int) -> tuple[int, int] | None:
+        """The part of `line` that the offsets cover."""
+        first = self._starts[line - 1]
+        span = max(start - first, 0), min(end - first, len(self.lines[line - 1]))
+        return span if span[0] < span[1] else None
+
+    def pieces(self) -> list[Token]:
+        text = self.text if self.text.isascii() else "".join(map(_plain_character, self.text))
+        text = _MARKUP.sub(_blank, text)
+        text = _EMPHASIS.sub(lambda match: match[2].center(len(match[0])), text)
+        text = _LIST_MARK.sub(_blank, text)
+        if _is_list(text):
+            text = _BULLET.sub(_blank, text)
+        return [
+            Token(_KINDS.get(kind := match.lastgroup or "", kind), match[0], *match.span())
+            for match in _PIECE.finditer(text)
+        ]
+
+
+def _is_list(text: str) -> bool:
+    """Whether a dash at the start of a line is a bullet. Inside display mathematics it is a minus."""
+    if re.search(r"\$\$|\\\[|\\begin", text):
+        return False
+    bullets = [match.start() for match in _BULLET.finditer(text)]
+    return len(bullets) > 1 or any(text[:start].rstrip().endswith(":") for start in bullets)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return re.sub(r"[^\n]", " ", match[0])
+
+
+def _plain_character(character: str) -> str:
+    """Full-width, mathematical-alphabet and look-alike characters as plain ones, one for one."""
+    if character.isascii() or character in SUPERSCRIPTS + SUBSCRIPTS + "ℓ" or "①" <= character <= "⓿":
+        return character
+    plain = unicodedata.normalize("NFKC", character)
+    plain = plain if len(plain) == 1 else character
+    return _LOOKALIKES.get(plain, plain)

@@ -241,4 +241,4 @@ def _commonest_first(mistakes: dict[tuple[str, str], Mistake]) -> list[Mistake]:
 def some(names: Sequence[str], limit: int = 5) -> str:
     """The first few names, for a line of text."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
+    return ("; " if any("," in name for name in names[:limit]) else ", ").join(names[:limit]) + more

@@ -50,7 +50,9 @@ def losses(question: QuestionResult) -> list[Loss]:
             for line in question.lines:  # its own message stands beside it
                 told = failure.message.replace(f"Line {line.line}: {line.message}", f"See line {line.line}.")
                 failure = replace(failure, message=told) if line.message else failure
-            causes.setdefault((failure.label, failure.message, failure.place), (failure, []))[1].append(check)
+            causes.setdefault((failure.label, failure.place or failure.message), (failure, []))[1].append(
+                check
+            )
     return [Loss(*cause) for cause in causes.values()]
 
 

@@ -62,7 +62,7 @@ def test_a_unique_name_and_an_own_late_penalty(tmp_path):
     ("rows", "cause"),
     [
         ("nobody,double,1,", "row 2: there is no submission from the student 'nobody'"),
-        ("Sam Sample,double,1,", "could be Sample, Sam \\(7\\), Sample, Sam \\(8\\)"),
+        ("Sam Sample,double,1,", "could be Sample, Sam \\(7\\); Sample, Sam \\(8\\)"),
         ("7,duble,1,", "did you mean double"),
         ("7,double,2.5,", "out of range: double takes 0 to 2"),
         ("7,double,-1,", "out of range"),

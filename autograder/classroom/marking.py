@@ -64,7 +64,7 @@ class Desk:
             sheet = Marksheet(self._paper, job.terms, outcome)
             files, stored = student_files(sheet), json.dumps(outcome, default=vars)
         except Exception as error:  # whatever it is, it is not the student's, and the class goes on
-            return faulted(self._paper, job, _cause(error))
+            return faulted(self._paper, job, cause_of(error))
         return Marked(replace(sheet, outcome=replace(outcome, gradescope={})), files, digest, stored)
 
     def _grade(self, submission: Submission) -> Outcome:
@@ -96,7 +96,7 @@ def _listings(work: Work, questions: Sequence[QuestionResult]) -> dict[str, List
     }
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     if isinstance(error, GraderError | AuthorError | OSError):
         return str(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]

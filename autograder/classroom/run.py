@@ -21,7 +21,7 @@ from autograder.errors import InputError
 from autograder.reports.class_summary import Summary, progress
 from autograder.reports.marks import Concern, Marksheet, Outcome, Paper, Terms
 from autograder.reports.overview import Flag, Overview, some
-from autograder.reports.pages import report_page
+from autograder.reports.pages import report_page, template
 from autograder.reports.tables import grades_csv
 
 __all__ = ["GradeRequest", "grade_class"]
@@ -74,6 +74,7 @@ class _Run:
             self._output.remember(**self._decisions.memory)
             for job in unchanged:
                 self._reuse(job.terms)
+            template(REPORT)  # compiled while the workers start
             for marked in progress(pool, len(jobs)):
                 self._keep(marked)
         self._note_intake(len(unchanged))

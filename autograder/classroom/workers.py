@@ -15,7 +15,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, Self, cast
 
-from autograder.classroom.marking import Desk, Job, Marked, faulted
+from autograder.classroom.marking import Desk, Job, Marked, cause_of, faulted
 from autograder.course import Assignment
 from autograder.errors import GraderError, InputError
 from autograder.otter_bridge.grader import OtterGrader
@@ -139,7 +139,12 @@ class Pool:
 
 def _warm_grader(setup: Setup) -> OtterGrader:
     template("feedback.html")
-    return OtterGrader(setup.assignment)
+    try:
+        return OtterGrader(setup.assignment)
+    except InputError:
+        raise
+    except Exception as error:
+        raise GraderError(cause_of(error)) from error
 
 
 def _stop(process: BaseProcess) -> None:

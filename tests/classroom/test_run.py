@@ -14,7 +14,7 @@ import pytest
 from autograder.classroom import workers
 from autograder.classroom.output import STATE, OutputFolder
 from autograder.classroom.run import GradeRequest, grade_class
-from autograder.errors import InputError
+from autograder.errors import GraderError, InputError
 from autograder.otter_bridge.grader import OtterGrader
 from autograder.reports.marks import Concern
 from tests.classroom.support import (
@@ -241,6 +241,15 @@ def test_a_dead_sandbox_does_not_fail_the_rest_of_the_class(tmp_path, grade, out
     monkeypatch.setattr(OtterGrader, "grade", killing_the_server)
     grade(lay_out(tmp_path / "in", {f"{id}.py": FULL for id in "1234"}))
     assert totals(out) == {"1": "5", "2": "", "3": "5", "4": "5"}
+
+
+@needs_fork
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_grader_that_cannot_start_marks_nobody(tmp_path, grade, out, monkeypatch, jobs):
+    monkeypatch.setattr(OtterGrader, "__init__", lambda *_: 1 / 0)
+    with pytest.raises(GraderError, match="ZeroDivisionError"):
+        grade(lay_out(tmp_path / "in", CLASS), jobs=jobs)
+    assert snapshot(out) == {}
 
 
 def test_damage_to_the_teachers_download_is_no_zero(tmp_path, grade, out):

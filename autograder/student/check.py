@@ -43,7 +43,7 @@ class _Checker:
         with self.sandbox.open(work, names) as answers:
             marker = Marker(self.assignment.questions, answers)
             results = [marker.result(question.id) for question in self.questions]
-            notes = list(answers.notes)
+            notes = [*work.notes, *answers.notes]
         if self.as_json:
             click.echo(json.dumps(self._as_json(work.file, results, notes)))
         else:

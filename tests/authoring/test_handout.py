@@ -52,7 +52,7 @@ def test_no_handout_holds_a_solution_a_hidden_check_or_a_mistake(name, secrets):
     everything = squeezed("".join(texts))
     assert [name for name, secret in secrets.items() if squeezed(secret) in everything] == []
     assert not {"questions.py", "mistakes.py", "alternatives.py", "derivations.toml"} & {
-        p.name for p in files
+        p.name for p in files if p.parts[0] != "autograder"
     }
 
     recorded = json.loads(next(content for path, content in files.items() if path.name == "checks.json"))

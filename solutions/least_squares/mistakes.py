@@ -91,24 +91,24 @@ def residuals_of_descending_weights(w: Array, x: Array, t: Array) -> Any:
 
 @sum_of_squares_error.mistake("The factor 1/2 is missing, so the result is twice E.")
 def half_lost(w: Array, x: Array, t: Array) -> Any:
-    return np.sum(residuals(w, x, t) ** 2)
+    return np.sum(np.square(residuals(w, x, t)))
 
 
 @sum_of_squares_error.mistake("The factor 1/2 is applied twice, or is squared along with the residuals.")
 def half_squared(w: Array, x: Array, t: Array) -> Any:
-    return np.sum((0.5 * residuals(w, x, t)) ** 2)
+    return sum((0.5 * r) ** 2 for r in residuals(w, x, t))
 
 
 @sum_of_squares_error.mistake("This takes the mean of the squares. E is their sum: do not divide by N.")
 def mean_for_sum(w: Array, x: Array, t: Array) -> Any:
-    return 0.5 * np.mean(residuals(w, x, t) ** 2)
+    return 0.5 * np.mean(np.square(residuals(w, x, t)))
 
 
 @sum_of_squares_error.mistake(
     "This is the mean squared error. E takes the sum instead of the mean, and has a factor 1/2."
 )
 def mean_squared_error(w: Array, x: Array, t: Array) -> Any:
-    return np.mean(residuals(w, x, t) ** 2)
+    return np.mean(np.square(residuals(w, x, t)))
 
 
 @sum_of_squares_error.mistake(

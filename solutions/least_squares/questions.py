@@ -122,7 +122,7 @@ def sum_of_squares_error(w: Array, x: Array, t: Array) -> float:
     w (in ascending order), x and t are flat NumPy arrays of floats; x and t are equally long.
     It is a sum, not a mean, and the factor 1/2 belongs to it.
     """
-    return float(np.sum(residuals(w, x, t) ** 2) / 2)
+    return float(np.sum(np.square(residuals(w, x, t))) / 2)
 
 
 @sum_of_squares_error.example
@@ -200,7 +200,7 @@ def the_equations_of_a_parabola() -> Calls:
         "`np.linalg.solve(matrix, right_hand_side)` solves a linear system.",
     ],
 )
-def fit_polynomial(x: Array, t: Array, degree: int) -> Array:
+def fit_polynomial(x: Array, t: Array, degree: int) -> Any:
     """Return the weights of the polynomial of this degree that has the smallest error E.
 
     x and t are flat NumPy arrays of floats, equally long; degree is a whole number, 0 or more.

@@ -1,0 +1,342 @@
+"""The code questions, each with its reference solution and the inputs on which it is marked."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import polynomial as P
+from numpy.random import Generator, default_rng
+
+from autograder.questions import Call, code
+
+from .public import (
+    Fit,
+    Predictor,
+    fit_mean,
+    fit_nearest,
+    folds_follow_rng,
+    require_randomness,
+    squared_loss,
+    staircase,
+    valid_folds,
+    worst_shortfall,
+)
+
+Array = np.ndarray
+Calls = Iterator[Call]
+Folds = list[Array]
+Loss = Callable[[Any, Any], float]
+Network = Callable[[int, int], Fit]
+Size = tuple[int, int]
+
+
+def floats(*values: float) -> Array:
+    return np.array(values, dtype=float)
+
+
+def folds_of(*folds: list[int]) -> Folds:
+    return [np.array(fold) for fold in folds]
+
+
+def dealt(rng: Generator, *sizes: int) -> Folds:
+    return np.split(rng.permutation(sum(sizes)), np.cumsum(sizes)[:-1])
+
+
+def noisy(rng: Generator, trend: list[float], size: int) -> tuple[Array, Array]:
+    """Points around a polynomial, on both sides of zero and in no order."""
+    x = rng.permutation(np.linspace(-1, 1, size))
+    return x, P.polyval(x, trend) + rng.normal(0, 0.3, size)
+
+
+@code(
+    points=3,
+    judge=valid_folds,
+    hints=[
+        "Shuffle first, and cut afterwards. `rng.permutation(n)` gives 0 to n - 1 in a random order.",
+        "Try n = 11 and k = 3 on paper. How large must each fold be?",
+        "Think of dealing cards to k players, one at a time. Or look up `np.array_split`.",
+    ],
+)
+def k_fold_indices(n: int, k: int, rng: Generator) -> Folds:
+    """Split the indices 0 to n - 1 into k folds at random, and return the folds as a list.
+
+    Each fold is an array (or list) of integers, in any order. Every index is in exactly one
+    fold, and the folds' sizes differ by at most one. k is between 2 and n, and need not
+    divide n. rng is a NumPy Generator: take all randomness from it, so that the same seed
+    gives the same folds.
+    """
+    return np.array_split(rng.permutation(n), k)
+
+
+@k_fold_indices.example
+def k_divides_n() -> Calls:
+    yield Call(6, 3, default_rng(1))
+    yield Call(10, 2, default_rng(2))
+
+
+@k_fold_indices.example
+def k_does_not_divide_n() -> Calls:
+    yield Call(7, 3, default_rng(3))
+    yield Call(11, 3, default_rng(4))
+
+
+k_fold_indices.example_property(folds_follow_rng)
+
+
+@k_fold_indices.hidden
+def remainders_of_every_size() -> Calls:
+    for n, k in ((21, 5), (23, 4), (9, 6), (47, 10)):
+        yield Call(n, k, default_rng(n))
+
+
+@k_fold_indices.hidden
+def from_two_folds_to_one_fold_a_point() -> Calls:
+    for n, k in ((2, 2), (13, 2), (8, 8), (8, 7), (40, 5)):
+        yield Call(n, k, default_rng(n))
+
+
+@k_fold_indices.hidden_property
+def other_seeds(answer: Callable[..., Any]) -> None:
+    """Other seeds give other folds, and the same seed the same ones."""
+    require_randomness(answer, 50, 4, seeds=(41, 97, 230))
+
+
+@code(
+    points=4,
+    tolerance=1e-5,
+    hints=[
+        "Loop over the folds. In each round, one fold is the test set and all other points are for training.",
+        "`x[fold]` picks a fold's points, and `np.delete(x, fold)` gives all the others.",
+        "Fit with `P.polyfit`, predict with `P.polyval`, and add each round's squared misses to a total.",
+    ],
+)
+def cv_loss(x: Array, t: Array, degree: int, folds: Folds) -> float:
+    """Return the cross-validation loss of a polynomial of this degree, as a single number.
+
+    For each fold, fit by least squares to all the points outside it, and take the sum of the
+    squared errors on the points inside it. Return the sum over the folds: no 1/2, and no mean.
+    x and t are flat NumPy arrays of floats, and values may repeat. folds is a list of integer
+    arrays, not always equally long, that hold each index once. degree is 0 or more, and there
+    are always enough training points for it.
+    """
+    total = 0.0
+    for fold in folds:
+        w = P.polyfit(np.delete(x, fold), np.delete(t, fold), degree)
+        total += np.sum((P.polyval(x[fold], w) - t[fold]) ** 2)
+    return float(total)
+
+
+@cv_loss.example
+def two_folds() -> Calls:
+    """Two folds, so each line passes through the two points of the other fold."""
+    yield Call(floats(0, 1, 2, 3), floats(0, 2, 2, 8), 1, folds_of([0, 2], [1, 3]))
+    yield Call(floats(0, 1, 2, 3), floats(1, 4, 2, 7), 1, folds_of([3, 0], [1, 2]))
+
+
+@cv_loss.example
+def three_folds_of_unequal_size() -> Calls:
+    yield Call(np.arange(7.0), floats(1, 3, 2, 5, 4, 8, 6), 1, folds_of([0, 3, 5], [1, 6], [2, 4]))
+    t = floats(9, 5, 1, 0, 2, 3, 8, 18, 24, 37)
+    yield Call(np.arange(-3.0, 7), t, 2, folds_of([0, 4, 7], [1, 3, 6, 9], [2, 5, 8]))
+
+
+@cv_loss.example
+def points_that_share_their_x() -> Calls:
+    yield Call(floats(0, 0, 1, 1, 2, 3), floats(1, 2, 2, 4, 3, 7), 1, folds_of([0, 2], [1, 4], [3, 5]))
+    yield Call(floats(-1, 0, 1, -1, 0, 2), floats(0, 1, 5, 2, 2, 6), 1, folds_of([0, 4], [1, 2], [3, 5]))
+
+
+@cv_loss.hidden
+def noisy_curves_and_unequal_folds(rng: Generator) -> Calls:
+    yield Call(*noisy(rng, [1, 2, -3], 13), 2, dealt(rng, 4, 5, 4))
+    yield Call(*noisy(rng, [0, -2, 0, 4], 23), 5, dealt(rng, 8, 7, 8))
+
+
+@cv_loss.hidden
+def negative_and_repeated_x(rng: Generator) -> Calls:
+    x = floats(-2, -2, -1, -1, 0, 0, 0.5, 1.5, 1.5)
+    yield Call(x, rng.normal(size=9), 2, folds_of([7, 0, 2], [4, 1, 6], [3, 8, 5]))
+    yield Call(x, np.round(x**2), 1, folds_of([0, 4], [8, 2, 5, 1], [6, 3, 7]))
+
+
+@cv_loss.hidden
+def degree_zero_and_one_fold_a_point(rng: Generator) -> Calls:
+    """Degree 0, and one fold a point."""
+    yield Call(*noisy(rng, [3], 7), 0, dealt(rng, 2, 3, 2))
+    yield Call(*noisy(rng, [1, -2], 4), 1, dealt(rng, 1, 1, 1, 1))
+
+
+@code(
+    points=2,
+    hints=[
+        "Work out `cv_loss` for each degree, always with the same folds.",
+        "`np.argmin` gives a position in the list, and the degree at that position may be another number.",
+        "For ties: find the lowest loss first, then the smallest of the degrees that reach it.",
+    ],
+)
+def select_degree(x: Array, t: Array, degrees: list[int], folds: Folds) -> int:
+    """Return the entry of degrees that has the lowest cv_loss with these folds.
+
+    degrees is a list of whole numbers in any order. On a tie, return the smallest degree.
+    x, t and folds are as in cv_loss.
+    """
+    return min(degrees, key=lambda degree: (cv_loss(x, t, degree, folds), degree))
+
+
+SIX_X = floats(0, 1, 2, 3, 4, 5)
+THREE_PAIRS = folds_of([0, 3], [1, 4], [2, 5])
+
+
+@select_degree.example
+def points_near_a_line_and_points_near_a_parabola() -> Calls:
+    yield Call(SIX_X, floats(0, 3, 4, 5, 9, 10), [1, 2], THREE_PAIRS)
+    yield Call(SIX_X, floats(0, 1, 5, 9, 16, 25), [3, 1, 2], THREE_PAIRS)
+
+
+@select_degree.example
+def a_tie() -> Calls:
+    """A tie: when all the targets are 0, every degree has a loss of 0."""
+    yield Call(SIX_X, np.zeros(6), [2, 1, 3], THREE_PAIRS)
+    yield Call(SIX_X, np.zeros(6), [3, 2], THREE_PAIRS)
+
+
+@select_degree.hidden
+def trends_of_several_degrees(rng: Generator) -> Calls:
+    yield Call(*noisy(rng, [0, -6, 0, 9], 13), [1, 3, 5], dealt(rng, 4, 5, 4))
+    yield Call(*noisy(rng, [1, 0, -3], 11), [0, 2], dealt(rng, 4, 3, 4))
+
+
+@select_degree.hidden
+def unsorted_candidates_with_gaps(rng: Generator) -> Calls:
+    yield Call(*noisy(rng, [2], 9), [4, 0], dealt(rng, 3, 3, 3))
+    yield Call(*noisy(rng, [1, 0, -9, 0, 9], 18), [4, 1], dealt(rng, 6, 6, 6))
+
+
+@select_degree.hidden
+def ties_and_close_contests(rng: Generator) -> Calls:
+    yield Call(np.linspace(-1, 1, 12), np.zeros(12), [5, 3, 4], dealt(rng, 6, 6))
+    yield Call(*noisy(rng, [0, 1], 9), [2, 1], dealt(rng, 2, 5, 2))
+
+
+@code(
+    points=3,
+    hints=[
+        "Start from your `cv_loss`. Only the lines that fit, predict and measure need to change.",
+        "`fit` returns a function. Keep it, as in `predictor = fit(...)`, and then call `predictor(...)`.",
+        "Call `loss` once for each fold, with the predictions first.",
+    ],
+)
+def cross_validate(fit: Fit, loss: Loss, x: Array, t: Array, folds: Folds) -> float:
+    """Return the cross-validation loss of any model, as a single number.
+
+    fit(x, t) trains on the points that it is given, and returns a predictor: a function from an
+    array of x to an array of predictions. loss(predicted, actual) takes two arrays, in that
+    order, and returns a number. For each fold, fit to all the points outside it, and call loss
+    once, on the whole fold. Return the sum over the folds, not the mean.
+    x, t and folds are as in cv_loss.
+    """
+    total = 0.0
+    for fold in folds:
+        predictor = fit(np.delete(x, fold), np.delete(t, fold))
+        total += loss(predictor(x[fold]), t[fold])
+    return total
+
+
+@cross_validate.example
+def a_model_that_predicts_the_mean() -> Calls:
+    yield Call(fit_mean, squared_loss, floats(0, 1, 2), floats(0, 2, 10), folds_of([0], [1], [2]))
+    yield Call(fit_mean, squared_loss, np.arange(5.0), floats(1, 3, 2, 6, 8), folds_of([0, 3], [1, 4], [2]))
+
+
+@cross_validate.example
+def another_model_and_another_loss() -> Calls:
+    x, t = floats(0, 1, 3, 7, 12), floats(1, 4, 2, 9, 20)
+    yield Call(fit_nearest, worst_shortfall, x, t, folds_of([1, 4], [0, 3], [2]))
+    yield Call(fit_mean, worst_shortfall, floats(0, 0, 1, 1), floats(9, 1, 7, 3), folds_of([0, 2], [1], [3]))
+
+
+def fit_slope(x: Any, t: Any) -> Predictor:
+    slope = np.dot(x, t) / np.dot(x, x)
+    return lambda x: slope * np.asarray(x)
+
+
+def mean_absolute_loss(predicted: Any, actual: Any) -> float:
+    return float(np.mean(np.abs(np.subtract(predicted, actual))))
+
+
+def share_wrong(predicted: Any, actual: Any) -> float:
+    return float(np.mean(np.not_equal(predicted, actual)))
+
+
+@cross_validate.hidden
+def other_models_and_losses(rng: Generator) -> Calls:
+    yield Call(fit_slope, mean_absolute_loss, *noisy(rng, [1, 2], 11), dealt(rng, 4, 3, 4))
+    classes = floats(0, 0, 1, 0, 1, 1, 2, 2, 1, 2)
+    yield Call(fit_nearest, share_wrong, np.sort(rng.normal(size=10)), classes, dealt(rng, 3, 4, 3))
+
+
+@cross_validate.hidden
+def repeated_x_and_a_loss_that_minds_the_order(rng: Generator) -> Calls:
+    x = floats(-2, -2, -1, -1, 0.5, 0.5, 3)
+    yield Call(fit_slope, worst_shortfall, x, rng.normal(2, 1, 7), folds_of([6, 0, 2], [1, 4], [5, 3]))
+    yield Call(fit_mean, squared_loss, x, rng.normal(size=7), dealt(rng, 3, 4))
+
+
+@code(
+    points=2,
+    hints=[
+        "`network(layers, neurons)` is just what `cross_validate` wants as its first argument.",
+        "Python compares tuples entry by entry, so the smallest (loss, total neurons, layers) settles ties.",
+    ],
+)
+def select_network(network: Network, loss: Loss, x: Array, t: Array, sizes: list[Size], folds: Folds) -> Size:
+    """Return the pair (layers, neurons) from the list sizes that has the lowest cross-validation loss.
+
+    network(layers, neurons) returns a fit function for that size; the other arguments are as
+    in cross_validate. sizes may be in any order. On a tie, return the smallest network: the one
+    with the fewest neurons in all (layers times neurons) and, of those, the fewest layers.
+    Use the argument network, not neural_network: the checks pass in a quick stand-in.
+    """
+    losses = {size: cross_validate(network(*size), loss, x, t, folds) for size in sizes}
+    return min(sizes, key=lambda size: (losses[size], size[0] * size[1], size[0]))
+
+
+EIGHT_X = floats(0.05, 0.15, 0.3, 0.45, 0.55, 0.7, 0.8, 0.95)
+TWO_STEPS, FOUR_STEPS = floats(1, 2, 2, 1, 5, 6, 6, 5), floats(1, 1, 5, 5, 2, 2, 8, 8)
+EVEN_AND_ODD = folds_of([0, 2, 4, 6], [1, 3, 5, 7])
+
+
+@select_network.example
+def steps_in_the_data() -> Calls:
+    """The stand-in `staircase` fits neurons ** layers level steps; the data have two, then four."""
+    yield Call(staircase, squared_loss, EIGHT_X, TWO_STEPS, [(3, 2), (1, 2)], EVEN_AND_ODD)
+    yield Call(staircase, squared_loss, EIGHT_X, FOUR_STEPS, [(1, 4), (2, 1)], EVEN_AND_ODD)
+
+
+@select_network.example
+def a_tie_between_networks() -> Calls:
+    """A tie: all the targets are 0, or both networks make four steps."""
+    yield Call(staircase, squared_loss, EIGHT_X, np.zeros(8), [(1, 5), (3, 1)], EVEN_AND_ODD)
+    yield Call(staircase, squared_loss, EIGHT_X, FOUR_STEPS, [(2, 2), (1, 4)], EVEN_AND_ODD)
+
+
+def steps(rng: Generator, count: int) -> tuple[Array, Array]:
+    """Two noisy points on each of `count` level steps."""
+    x = (np.arange(2 * count) + 0.5) / (2 * count)
+    return x, np.repeat(3.0 * rng.permutation(count), 2) + rng.normal(5, 0.1, 2 * count)
+
+
+def alternating(count: int) -> Folds:
+    return [np.arange(start, 2 * count, 2) for start in (0, 1)]
+
+
+@select_network.hidden
+def networks_that_are_too_small_or_too_large(rng: Generator) -> Calls:
+    yield Call(staircase, squared_loss, *steps(rng, 9), [(3, 2), (2, 3), (3, 3)], alternating(9))
+    yield Call(staircase, mean_absolute_loss, *steps(rng, 5), [(1, 5), (2, 5)], alternating(5))
+
+
+@select_network.hidden
+def ties_between_deep_and_wide_networks(rng: Generator) -> Calls:
+    yield Call(staircase, squared_loss, *steps(rng, 8), [(1, 8), (3, 2), (1, 3)], alternating(8))
+    yield Call(staircase, squared_loss, steps(rng, 3)[0], np.zeros(6), [(2, 3), (3, 2)], alternating(3))

@@ -1,0 +1,268 @@
+"""The code questions, each with its reference solution and the inputs on which it is marked."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import polynomial as P
+from numpy.random import Generator
+
+from autograder.questions import Call, code
+
+from .public import same_curve
+
+Array = np.ndarray
+Calls = Iterator[Call]
+
+
+def floats(*values: float) -> Array:
+    return np.array(values, dtype=float)
+
+
+def wave(rng: Generator, x: Array, noise: float = 0.3) -> tuple[Array, Array]:
+    """Noisy points well above zero, so that it matters whether the constant is penalized."""
+    return x, 2 + np.sin(3 * x) + rng.normal(0, noise, len(x))
+
+
+def wave_split(rng: Generator, n_train: int, n_test: int, noise: float) -> tuple[Array, ...]:
+    x_train, x_test = rng.permutation(np.linspace(-1, 1, n_train)), rng.uniform(-1, 1, n_test)
+    return *wave(rng, x_train, noise), *wave(rng, x_test, noise)
+
+
+REPEATED_X = floats(1.5, -2, 0, -2, 0.5, 1.5, -1, 0)
+# A line through these has the slope 4 / (2 + lam), and the constant 0.
+TWO_POINTS = floats(-1, 1), floats(-2, 2)
+
+
+@code(
+    points=2,
+    hints=[
+        "Work out the two parts one at a time, and add them. `P.polyval(x, w)` gives the curve's values.",
+        "The squared norm is the sum of the squares of all the weights; no root is taken.",
+        "Each of the two parts has a factor 1/2 of its own.",
+    ],
+)
+def regularized_error(w: Array, x: Array, t: Array, lam: float) -> float:
+    """Return E(w) plus lam / 2 times the sum of the squared weights, as a single number.
+
+    E(w) is half of the sum (not the mean) of the squared misses. Every weight is penalized,
+    w[0] too. w (in ascending order), x and t are flat NumPy arrays of floats; x and t are
+    equally long. lam is lambda itself, not its logarithm, and is 0 or more.
+    """
+    misses = P.polyval(x, w) - t
+    return float(np.sum(misses**2) / 2 + lam / 2 * np.sum(np.square(w)))
+
+
+@regularized_error.example
+def a_line_that_misses_some_points() -> Calls:
+    yield Call(floats(1, 2), floats(0, 1, 2), floats(2, 3, 2), 4.0)
+    yield Call(floats(3, -1), floats(0, 1, 2), floats(1, 2, 2), 3.0)
+
+
+@regularized_error.example
+def a_perfect_fit_pays_only_the_penalty() -> Calls:
+    yield Call(floats(1, 0, -2), floats(-1, 0, 1, 2), floats(-1, 1, -1, -7), 10.0)
+    yield Call(floats(3, 4), floats(0, 1, 2), floats(3, 7, 11), 0.5)
+
+
+@regularized_error.hidden
+def curves_of_several_degrees(rng: Generator) -> Calls:
+    for degree, size, lam in ((1, 25, 0.7), (3, 4, 12.0), (9, 10, 0.05)):
+        yield Call(rng.normal(size=degree + 1), *wave(rng, rng.uniform(0, 1, size)), lam)
+
+
+@regularized_error.hidden
+def negative_and_repeated_x_or_a_single_weight(rng: Generator) -> Calls:
+    yield Call(rng.normal(size=3), *wave(rng, REPEATED_X), 2.5)
+    yield Call(rng.normal(size=1), *wave(rng, REPEATED_X), 6.0)
+
+
+@regularized_error.hidden
+def zero_tiny_and_huge_lambda(rng: Generator) -> Calls:
+    """Zero, tiny and huge lambda."""
+    yield Call(rng.normal(size=3), *wave(rng, rng.normal(size=6)), 0.0)
+    yield Call(rng.normal(0, 1e4, 3), *wave(rng, floats(1e-4, -2e-4)), 1e-3)
+    yield Call(rng.normal(size=4), *wave(rng, rng.normal(size=1)), 1e5)
+
+
+@code(
+    points=4,
+    judge=same_curve,
+    hints=[
+        "Turn your result from `exercise_1_2` into a matrix and a right-hand side for `np.linalg.solve`.",
+        "Write your equations out for degree 1, as two rows. In which places does lam appear?",
+        "If w[0] is not in the penalty, go back to the derivative for i = 0. What is different there?",
+    ],
+)
+def fit_ridge(x: Array, t: Array, degree: int, lam: float, penalize_bias: bool = True) -> Any:
+    """Return the weights of the polynomial of this degree with the smallest regularized error.
+
+    The error is the one in regularized_error, but with penalize_bias=False the constant w[0]
+    is left out of the penalty. x and t are flat NumPy arrays of floats, equally long, and
+    degree is 0 or more. lam is lambda itself, 0 or more; when it is above 0, there may be
+    fewer points than weights. There is always just one best polynomial.
+    Return a flat array (or list) of degree + 1 weights in ascending order, not rounded.
+    Any sound method will do: the fit is judged by the values that it predicts.
+    """
+    design = np.vander(x, degree + 1, increasing=True)
+    penalty = lam * np.eye(degree + 1)
+    if not penalize_bias:
+        penalty[0, 0] = 0
+    return np.linalg.solve(design.T @ design + penalty, design.T @ t)
+
+
+@fit_ridge.example
+def a_line_under_a_penalty() -> Calls:
+    yield Call(floats(-1, 0, 1), floats(1, 3, 8), 1, 5.0)
+    yield Call(floats(0, 1, 2), floats(1, 3, 5), 1, 0.5)
+    yield Call(floats(0, 1, 2, 3), floats(1, 3, 2, 5), 1, 3.0)
+
+
+@fit_ridge.example
+def a_parabola_under_a_penalty() -> Calls:
+    yield Call(floats(-1, 0, 1, 2), floats(2, 1, 6, 17), 2, 0.1)
+    yield Call(floats(-1, 0, 1, 2), floats(2, 1, 6, 17), 2, 10.0)
+    yield Call(floats(-2, -1, 0, 1, 2), floats(5, 1, 1, 2, 8), 2, 4.0, True)
+
+
+@fit_ridge.example
+def the_constant_left_out_of_the_penalty() -> Calls:
+    yield Call(floats(-1, 0, 1), floats(1, 3, 8), 1, 5.0, False)
+    yield Call(floats(-1, 0, 1, 2), floats(2, 1, 6, 17), 2, 10.0, False)
+
+
+@fit_ridge.hidden
+def noisy_points_with_negative_and_repeated_x(rng: Generator) -> Calls:
+    yield Call(*wave(rng, rng.uniform(0, 2, 20)), 3, 0.3)
+    yield Call(*wave(rng, REPEATED_X), 2, 7.0, True)
+    yield Call(*wave(rng, REPEATED_X), 4, 0.02)
+
+
+@fit_ridge.hidden
+def degree_zero_and_fewer_points_than_weights(rng: Generator) -> Calls:
+    """Degree 0, and fewer points than weights."""
+    yield Call(*wave(rng, rng.normal(size=5)), 0, 3.0)
+    yield Call(*wave(rng, floats(-1, 0.5, 1)), 5, 0.2)
+    yield Call(*wave(rng, floats(0.25, 1.5)), 3, 1.5)
+
+
+@fit_ridge.hidden
+def zero_tiny_and_huge_lambda_in_a_fit(rng: Generator) -> Calls:
+    """Zero, tiny and huge lambda, up to degree 9."""
+    yield Call(*wave(rng, rng.uniform(-1, 1, 12)), 3, 0.0)
+    yield Call(*wave(rng, np.linspace(0, 1, 10)), 9, 1e-6)
+    yield Call(*wave(rng, rng.uniform(-1, 2, 9)), 2, 1e4)
+
+
+@fit_ridge.hidden
+def an_unpenalized_constant(rng: Generator) -> Calls:
+    yield Call(*wave(rng, rng.uniform(0, 2, 11)), 3, 2.0, False)
+    yield Call(*wave(rng, rng.normal(size=4)), 0, 9.0, False)
+    yield Call(*wave(rng, floats(-0.5, 0.25, 1)), 6, 0.4, False)
+
+
+@code(
+    points=3,
+    tolerance=1e-5,
+    floor=1e-6,
+    hints=[
+        "Loop over lams. For each one, call `fit_ridge` once, and measure that one fit on both sets.",
+        "The penalty is a tool for fitting. It plays no part in how well the curve predicts.",
+        "A small helper function for the RMS error saves writing it twice.",
+    ],
+)
+def ridge_curves(
+    x_train: Array, t_train: Array, x_test: Array, t_test: Array, degree: int, lams: list[float]
+) -> tuple[list[float], list[float]]:
+    """Return two lists (or arrays): the training RMS errors, then the test RMS errors.
+
+    For each entry of the list lams, in the order given, fit the training points as fit_ridge
+    does (with w[0] penalized), and measure that fit on both sets. The RMS error is
+    sqrt(2 E / N) for a set of N points, without the penalty. The entries of lams are lambda
+    itself, not its logarithm. The data are flat NumPy arrays of floats.
+    """
+    train_errors, test_errors = [], []
+    for lam in lams:
+        w = fit_ridge(x_train, t_train, degree, lam)
+        train_errors.append(np.sqrt(np.mean((P.polyval(x_train, w) - t_train) ** 2)))
+        test_errors.append(np.sqrt(np.mean((P.polyval(x_test, w) - t_test) ** 2)))
+    return train_errors, test_errors
+
+
+@ridge_curves.example
+def a_line_through_two_points() -> Calls:
+    yield Call(*TWO_POINTS, floats(2, 4), floats(2, 4), 1, [0.0, 2.0, 6.0])
+    yield Call(floats(-1, 1), floats(2, 6), floats(0, 2, 3), floats(3, 5, 5), 1, [2.0, 6.0])
+
+
+@ridge_curves.example
+def a_parabola_with_lambdas_in_any_order() -> Calls:
+    yield Call(floats(-1, 0, 1, 2), floats(2, 1, 6, 17), floats(-2, 3), floats(5, 20), 2, [5.0, 0.1, 1.0])
+    yield Call(floats(0, 1, 2), floats(1, 3, 2), floats(3), floats(4), 2, [0.5])
+
+
+@ridge_curves.hidden
+def noisy_curves(rng: Generator) -> Calls:
+    yield Call(*wave_split(rng, 10, 14, 0.3), 5, [1e-4, 0.03, 2.0])
+    yield Call(*wave_split(rng, 12, 5, 0.3), 3, [0.0, 40.0])
+
+
+@ridge_curves.hidden
+def unsorted_lambdas_and_fewer_points_than_weights(rng: Generator) -> Calls:
+    yield Call(*wave_split(rng, 4, 7, 0.3), 6, [0.5, 8.0, 0.01])
+    yield Call(*wave_split(rng, 6, 3, 0.3), 1, [3.0])
+
+
+@code(
+    points=2,
+    floor=0,
+    hints=[
+        "Your `ridge_curves` has the numbers that you need. Which of its two lists should decide?",
+        "`np.argmin` gives a position in the list, not the lambda at that position.",
+        "For ties: find the lowest error first, then the largest of the lambdas that reach it.",
+    ],
+)
+def select_lambda(
+    x_train: Array, t_train: Array, x_test: Array, t_test: Array, degree: int, lams: list[float]
+) -> float:
+    """Return the entry of lams whose fit to the training points does best on the test points.
+
+    Best means the lowest RMS error, without the penalty (the sum of squared errors picks the
+    same one). On a tie, return the LARGEST lambda, which gives the tamest curve.
+    The arguments are as in ridge_curves: lams may be in any order.
+    """
+    _, test_errors = ridge_curves(x_train, t_train, x_test, t_test, degree, lams)
+    lowest = min(test_errors)
+    return max(lam for lam, error in zip(lams, test_errors, strict=True) if error == lowest)
+
+
+@select_lambda.example
+def a_test_point_that_one_of_the_lines_hits() -> Calls:
+    yield Call(*TWO_POINTS, floats(2), floats(2), 1, [0.0, 2.0, 6.0])
+    yield Call(*TWO_POINTS, floats(2), floats(1), 1, [6.0, 14.0, 2.0])
+    yield Call(*TWO_POINTS, floats(1), floats(1.6), 1, [3.0, 8.0, 0.5, 0.1])
+
+
+@select_lambda.example
+def a_tie() -> Calls:
+    """A tie: when all the training targets are 0, every lambda gives the same curve."""
+    yield Call(floats(-1, 1), floats(0, 0), floats(2), floats(1), 1, [0.5, 4.0, 2.0])
+    yield Call(floats(-1, 1), floats(0, 0), floats(2), floats(1), 1, [3.0, 7.0, 0.1])
+
+
+@select_lambda.hidden
+def little_and_much_noise(rng: Generator) -> Calls:
+    yield Call(*wave_split(rng, 12, 10, 0.01), 5, [1e-10, 0.5, 30.0])
+    yield Call(*wave_split(rng, 8, 20, 0.8), 7, [1e-5, 0.2, 300.0])
+
+
+@select_lambda.hidden
+def unsorted_candidates(rng: Generator) -> Calls:
+    yield Call(*wave_split(rng, 7, 15, 0.6), 6, [0.1, 1e-6, 90.0])
+    yield Call(*wave_split(rng, 10, 8, 0.02), 5, [0.3, 20.0, 0.0])
+
+
+@select_lambda.hidden
+def ties_and_clear_winners(rng: Generator) -> Calls:
+    yield Call(np.linspace(-1, 1, 5), np.zeros(5), *wave(rng, rng.normal(size=3)), 2, [0.01, 5.0, 1e-3])
+    yield Call(*wave_split(rng, 9, 12, 0.05), 3, [60.0, 4.0, 1e-3])

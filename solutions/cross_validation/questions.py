@@ -215,7 +215,9 @@ def unsorted_candidates_with_gaps(rng: Generator) -> Calls:
 @select_degree.hidden
 def ties_and_close_contests(rng: Generator) -> Calls:
     yield Call(np.linspace(-1, 1, 12), np.zeros(12), [5, 3, 4], dealt(rng, 6, 6))
-    yield Call(*noisy(rng, [0, 1], 9), [2, 1], dealt(rng, 2, 5, 2))
+    # Only the sum over all the points picks this winner: a mean within folds, or one fold alone, does not.
+    t = floats(5, 0, -4, 3, 6, -3, 5, 8)
+    yield Call(np.arange(-3.0, 5), t, [2, 1], folds_of([2, 5], [0, 3, 4, 6], [1, 7]))
 
 
 @code(

@@ -38,7 +38,7 @@ def _require(answer: Answer, labels: list[Any], winner: Any, query_x: float = 0)
 
 def labels_of_any_kind(answer: Answer) -> None:
     """Labels may be strings or any integers."""
-    _require(answer, [0, 2, 1, 1, 1], 1)
+    _require(answer, [0, 2, 2, 1, 1, 1, 1], 1)
     for loser, winner in (("red", "blue"), (10, 30), (1, -1)):
         try:
             _require(answer, [loser, winner, winner], winner)

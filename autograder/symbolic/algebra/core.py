@@ -12,37 +12,13 @@ from typing import Any
 import sympy
 from sympy import Add, Expr, Mul, Pow, Product, Rational, S, Sum, Symbol
 from sympy.core.function import AppliedUndef
-from sympy.printing.precedence import PRECEDENCE
 
 from autograder.symbolic.algebra.budget import TooLarge
 
 MAX_NODES = 20_000
 MAX_ORDER = 50
 CACHE = 4096
-
-
-class Held(sympy.Function):  # type: ignore[misc]
-    """Its argument, which SymPy must not look into because that is huge or has no real value."""
-
-    is_real = True
-    is_number = False
-
-    def fdiff(self, argindex: int = 1) -> Expr:
-        return S.One
-
-    def _sympystr(self, printer: Any) -> str:
-        return str(printer.parenthesize(self.args[0], PRECEDENCE["Func"] - 1))
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        inner = self.args[0]
-        text = printer._print(inner)
-        if not (inner.is_Symbol or (inner.is_Integer and inner >= 0)):
-            text = rf"\left({text}\right)"
-        return f"{text}^{{{exp}}}" if exp else str(text)
-
-
-class Kept(Held):
-    """Its argument, hidden from a simplification that would forget where it is defined."""
+_FOLDED_BITS = 2_000
 
 
 class Between(sympy.Function):  # type: ignore[misc]
@@ -81,7 +57,7 @@ def divide(top: Expr, bottom: Expr) -> Expr:
     return mul(top, power(bottom, -1))
 
 
-def _series(kind: Any, *args: Expr) -> Expr:
+def series(kind: Any, *args: Expr) -> Expr:
     node = Expr.__new__(kind, *args)  # SymPy's own constructor works on the term
     node.is_commutative = True
     return node
@@ -92,7 +68,7 @@ def with_args(expr: Expr, args: list[Expr]) -> Expr:
     if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Function:
         return call(expr.func, *args)
     if isinstance(expr, Sum | Product):
-        return _series(expr.func, *args)
+        return series(expr.func, *args)
     return expr.func(*args)
 
 
@@ -167,14 +143,12 @@ def _max(a: Expr, b: Expr) -> Expr:
 
 
 _REWRITES: dict[Any, Callable[..., Expr]] = {
-    Held: lambda u: u,
-    Kept: lambda u: u,
     sympy.tan: lambda u: divide(call(sympy.sin, u), call(sympy.cos, u)),
     sympy.cot: lambda u: divide(call(sympy.cos, u), call(sympy.sin, u)),
     sympy.sec: lambda u: power(call(sympy.cos, u), -1),
     sympy.csc: lambda u: power(call(sympy.sin, u), -1),
     sympy.acos: _acos,
-    sympy.acot: lambda u: call(sympy.atan, power(u, -1)),
+    sympy.acot: lambda u: mul(S.Half, S.Pi) if u == 0 else call(sympy.atan, power(u, -1)),
     sympy.asec: lambda u: _acos(power(u, -1)),
     sympy.acsc: lambda u: call(sympy.asin, power(u, -1)),
     sympy.sinh: _sinh,
@@ -228,8 +202,19 @@ def _lower(expr: Expr) -> Expr:
         return _REWRITES[expr.func](*map(lower, expr.args))
     if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Function:
         args = [lower(arg) for arg in expr.args]
+        if _is_small_arithmetic(expr, args):
+            return expr.func(*args)
         return expr if args == list(expr.args) else with_args(expr, args)
     return expr
+
+
+def _is_small_arithmetic(expr: Expr, args: list[Expr]) -> bool:
+    if expr.is_Function or not all(arg.is_Rational for arg in args):
+        return False
+    length = sum(max(abs(arg.p), arg.q).bit_length() for arg in args)
+    if expr.is_Pow:
+        return bool(args[0].p and args[1].q == 1 and length * abs(args[1].p) <= _FOLDED_BITS)
+    return bool(length <= _FOLDED_BITS)
 
 
 def _lower_series(expr: Expr) -> Expr:
@@ -293,7 +278,7 @@ def differentiate(expr: Expr, x: Symbol) -> Expr:
         slope = differentiate(term, x)
         if isinstance(expr, Sum):
             return with_args(expr, [slope, limits])
-        return mul(expr, _series(Sum, divide(slope, term), limits))
+        return mul(expr, series(Sum, divide(slope, term), limits))
     raise TooLarge
 
 

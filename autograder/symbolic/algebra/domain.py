@@ -81,6 +81,8 @@ def borders(*exprs: Expr) -> list[Expr]:
     for node in core.nodes(*exprs):
         if node.is_Pow and not (node.exp.is_Integer and node.exp > 0):
             found.append(node.base)
+            if node.base.is_Pow and not node.exp.is_Rational:
+                found.append(core.add(node.exp, -S.Half))  # (x²)^a is not x^(2a) there
         elif node.func in (sympy.log, sympy.Abs, sympy.sign, sympy.atan, sympy.factorial):
             found.append(node.args[0])
         elif node.func is sympy.asin:

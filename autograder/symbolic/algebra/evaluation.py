@@ -86,8 +86,8 @@ class Evaluation:
             return self.outer(expr)
         if expr.is_Symbol and expr in self.point:
             return self(self.point[expr])
-        if expr.is_Pow and not self.outer and self(expr.exp) == ZERO == self(expr.base) and expr.exp != 0:
-            raise Undefined  # 0⁰ is 1 by custom in a sum's terms only
+        if self._is_a_convention(expr):
+            raise Undefined
         if expr.func in _METHODS:
             return _METHODS[expr.func](self.reals, *map(self, expr.args))
         if expr is S.Pi:
@@ -97,6 +97,14 @@ class Evaluation:
         if isinstance(expr, AppliedUndef):
             return self._unknown_function(expr)
         raise Undefined if expr in (S.ImaginaryUnit, S.ComplexInfinity, S.NaN) else Unsure
+
+    def _is_a_convention(self, expr: Expr) -> bool:
+        """A claim about x^a or (n choose k) is not refuted by 0⁰, or by a negative whole n."""
+        if expr.is_Pow and not self.outer and core.symbols_in(expr.exp):
+            return self(expr.exp) == ZERO == self(expr.base)
+        if expr.func is sympy.binomial and core.symbols_in(expr.args[0]) and core.symbols_in(expr.args[1]):
+            return is_whole(top := self(expr.args[0])) and sign(top) < 0
+        return False
 
     def _unknown_function(self, expr: Expr) -> Value:
         """Any values will do, since some polynomial takes them all."""
@@ -131,8 +139,9 @@ class Evaluation:
         return self.reals.add(*map(self.reals.multiply, weights, terms(degree + 1)))
 
 
-def at_point(point: Point, budget: Budget, ask: Callable[[Evaluation], T], precision: int = PRECISION) -> T:
+def at_point(point: Point, budget: Budget, ask: Callable[[Evaluation], T]) -> T:
     """Ask a question about the values at a point, with as much precision as it turns out to need."""
+    precision = PRECISION
     while True:
         reals = Reals(precision, budget)
         try:
@@ -141,6 +150,10 @@ def at_point(point: Point, budget: Budget, ask: Callable[[Evaluation], T], preci
             precision = max(2 * precision, 2 * reals.spread + PRECISION)
             if precision > MAX_PRECISION:
                 raise Unsure from None
+
+
+def value_at(expr: Expr, point: Point, budget: Budget) -> Value:
+    return at_point(point, budget, lambda value: value(expr))
 
 
 def constant(expr: Expr) -> Value | None:

@@ -8,13 +8,13 @@ from decimal import Decimal
 from fractions import Fraction
 
 from mpmath import libmp
-from sympy import Expr, Float, S, Symbol
+from sympy import Expr, Float, Mul, Pow, Product, S, Sum, Symbol
 
 from autograder.results import Verdict
-from autograder.symbolic.algebra import core, guarded
+from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import Budget
 from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
-from autograder.symbolic.algebra.reals import EXACT_BITS, Reals, Unsure, Value, bits, magnitude
+from autograder.symbolic.algebra.reals import Reals, Unsure, Value, bits, magnitude, sign
 
 _MAX_WRITTEN = 18  # characters of an exact number; a longer one is shown in decimals
 _SPELLINGS = {"sqrt": "√", "**": "^", "*pi": "π", "*": "·", "pi": "π", "-": "−", "E": "e", "log": "ln"}
@@ -56,9 +56,26 @@ def _exactly(value: Evaluation, expr: Expr) -> Expr:
                 ratio := value.reals.rational(value.reals.divide(number, value(unit)))
             ):
                 return core.number(ratio) * unit
-    if core.size(expr) < 200 and not expr.has(core.Between) and abs(magnitude(number)) < EXACT_BITS:
-        return guarded.rebuild(expr)
+    if core.size(expr) < 100 and (tidy := _tidied(value, expr)) is not None:
+        return tidy
     return Float(libmp.to_str(number[0], 60), 60) if abs(magnitude(number)) < 10**5 else S.NaN
+
+
+def _tidied(value: Evaluation, expr: Expr) -> Expr | None:
+    """The number after SymPy's automatic evaluation, which is trusted with small real numbers only."""
+    number = value(expr)
+    if isinstance(number, Fraction):
+        return core.number(number) if bits(number) < 24 else None
+    if abs(magnitude(number)) > 24 or isinstance(expr, core.Between | Sum | Product):
+        return None
+    args = [_tidied(value, arg) for arg in expr.args]
+    if expr.is_Pow and None not in args:
+        base, exponent = map(value, expr.args)
+        if not isinstance(exponent, Fraction) or bits(exponent) > 3:
+            return None
+        if sign(base) < 0:
+            return (-1) ** (exponent.numerator % 2) * Pow(Mul(-1, args[0]), args[1])
+    return None if None in args else expr.func(*args)
 
 
 def _written(number: Expr) -> str:
@@ -80,13 +97,9 @@ def describe(
         for symbol, expr in point.items():
             closed[symbol] = core.substitute(expr, closed)
             numbers[originals.get(symbol, symbol)] = exact = _exactly(value, closed[symbol])
-            if exact.is_Number or _has_long_number(exact) or len(text := _written(exact)) > _MAX_WRITTEN:
+            if exact.is_Number or len(text := _written(exact)) > _MAX_WRITTEN:
                 text = show(value(exact if exact.is_Rational else expr), digits)
             words[symbol.name] = f"{symbol.name} = {text}".replace("= about", "≈")
 
     at_point(point, Budget(10**7), ask)
     return ", ".join(words[name] for name in sorted(words)), numbers
-
-
-def _has_long_number(expr: Expr) -> bool:
-    return any(max(abs(node.p), node.q) > 10**_MAX_WRITTEN for node in core.nodes(expr) if node.is_Rational)

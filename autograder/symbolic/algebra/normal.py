@@ -44,10 +44,10 @@ class _Finer(Exception):
 
 
 def normalise(budget: Budget, work: Callable[["NormalForm"], T]) -> T:
-    scales: dict[Hashable, int] = {}
+    step_lengths: dict[Hashable, Fraction] = {}
     while True:
         try:
-            return work(NormalForm(budget, scales))
+            return work(NormalForm(budget, step_lengths))
         except _Finer:
             continue
 
@@ -61,11 +61,11 @@ def _primes(number: int) -> dict[int, int]:
 class NormalForm(Arithmetic):
     """Call it on core expressions. Results hold where all the expressions met so far are defined."""
 
-    def __init__(self, budget: Budget, scales: dict[Hashable, int]) -> None:
+    def __init__(self, budget: Budget, step_lengths: dict[Hashable, Fraction]) -> None:
         super().__init__(budget)
         self.generators: list[Generator] = []
         self.generic = False  # a rule was used that may fail at isolated points, such as 0^x
-        self._scales = scales
+        self._step_lengths = step_lengths
         self._used: set[Hashable] = set()
         self._places: dict[Hashable, int] = {}
         self._known: dict[Expr, Ratio] = {}
@@ -129,9 +129,7 @@ class NormalForm(Arithmetic):
                 return self._turn(self(expr.args[0]))[expr.func is sympy.sin]
             case sympy.asin | sympy.atan | sympy.sign:
                 inner = self(expr.args[0])
-                if inner.number < 0:
-                    return -self._atom(expr.func, -inner)
-                return self._atom(expr.func, inner) if inner.number else inner
+                return -self._odd(expr.func, -inner) if inner.number < 0 else self._odd(expr.func, inner)
             case sympy.factorial:
                 return self._factorial(self(expr.args[0]))
             case sympy.binomial:
@@ -164,14 +162,17 @@ class NormalForm(Arithmetic):
         meaning = core.call(kind, *map(self.meaning, args))
         return self._generator(meaning, lambda: Generator(kind, meaning, args))
 
-    def _steps(self, key: Hashable, amount: Fraction) -> tuple[int, int]:
-        """The amount as a count of steps of 1/scale, with the scale."""
-        scale = math.lcm(self._scales.get(key, 1), amount.denominator)
-        changed, self._scales[key] = scale != self._scales.get(key), scale
-        if changed and key in self._used:
+    def _steps(self, key: Hashable, amount: Fraction, also: int = 0) -> tuple[int, Fraction]:
+        """The amount as a count of steps, with the longest step that measures all under this key and `also`."""
+        known = self._step_lengths.get(key, Fraction(also))
+        step = Fraction(
+            math.gcd(known.numerator, amount.numerator), math.lcm(known.denominator, amount.denominator)
+        )
+        self._step_lengths[key] = step
+        if step != known and key in self._used:
             raise _Finer
         self._used.add(key)
-        return int(amount * scale), scale
+        return int(amount / step), step
 
     def _terms(self, ratio: Ratio) -> list[tuple[Fraction, Ratio]]:
         """The ratio as numbers times units."""
@@ -262,7 +263,8 @@ class NormalForm(Arithmetic):
             result = base**whole * signed ** (whole % 2)
         if not part:
             return result
-        count, order = self._steps(("root", poly), part)
+        count, step = self._steps(("root", poly), part, also=1)
+        order = step.denominator
         meaning = core.power(core.call(sympy.Abs, self.expression(poly)), S.One / order)
         at = self._place(("root", poly), lambda: Generator("root", meaning, (base,), order))
         self.relations[at] = (order, self.expanded((base * signed).factors) * int(signed.number))
@@ -300,12 +302,12 @@ class NormalForm(Arithmetic):
         if not unit.factors and amount.denominator % 2:
             return signs ** (amount.numerator % 2)
         key = ("sign power", signs.number, frozenset(signs.factors), frozenset(unit.factors.items()))
-        count, scale = self._steps(key, amount)
-        meaning = core.power(self.meaning(signs), self.meaning(unit * Ratio(Fraction(1, scale))))
+        count, step = self._steps(key, amount, also=1)
+        meaning = core.power(self.meaning(signs), self.meaning(unit * Ratio(step)))
         at = self._place(key, lambda: Generator("sign power", meaning))
         if self._is_whole(unit):
-            self.relations[at] = (2 * scale, ring().one)
-            count %= 2 * scale
+            self.relations[at] = (2 * step.denominator, ring().one)
+            count %= 2 * step.denominator
         return Ratio(ONE, {ring().gens[at]: 1}) ** count
 
     def _log_size(self, ratio: Ratio) -> Ratio:
@@ -330,12 +332,24 @@ class NormalForm(Arithmetic):
         if (lone := self._lone(unit)) and lone.kind is sympy.log:
             return self._root(next(iter(lone.args[0].factors)), amount)
         key = ("exp", frozenset(unit.factors.items()))
-        count, scale = self._steps(key, amount)
-        step = unit * Ratio(Fraction(1, scale))
+        count, length = self._steps(key, amount)
+        step = unit * Ratio(length)
         meaning = core.call(sympy.exp, self.meaning(step))
         return self._generator(key, lambda: Generator(sympy.exp, meaning, (step,))) ** count
 
     # Angles
+
+    def _odd(self, kind: Any, inner: Ratio) -> Ratio:
+        """asin, atan or sign, with the familiar angles recognised."""
+        if not inner.number:
+            return inner
+        if kind is not sympy.sign and not core.symbols_in(self.meaning(inner)):
+            for part in (6, 4, 3, 2):
+                angle = self(S.Pi) * Ratio(Fraction(1, part))
+                cosine, sine = self._turn(angle)
+                if self._gap(inner * (cosine if kind is sympy.atan else UNIT), sine) == 0:
+                    return angle
+        return self._atom(kind, inner)
 
     def _turn(self, angle: Ratio) -> Turn:
         result = UNIT, Ratio(ZERO)
@@ -355,8 +369,8 @@ class NormalForm(Arithmetic):
             cosine = self._size(self.add([UNIT, inner**2]), -HALF)
             return (cosine, inner * cosine), int(amount)
         key = frozenset(unit.factors.items())
-        count, scale = self._steps(("angle", key), amount)
-        step = unit * Ratio(Fraction(1, scale))
+        count, length = self._steps(("angle", key), amount)
+        step = unit * Ratio(length)
 
         def place(kind: Any) -> int:
             return self._place(
@@ -404,7 +418,7 @@ class NormalForm(Arithmetic):
 
     def _binomial(self, top: Ratio, bottom: Ratio) -> Ratio:
         rest = self.add([top, -bottom])
-        for part in (bottom, rest):
+        for part in (bottom,) if (self.value(top) or 0) < 0 else (bottom, rest):
             if (count := self._shift(part, Ratio(ZERO))) is not None:
                 return self._falling(top, count) * self._factorial(part) ** -1 if count >= 0 else Ratio(ZERO)
         self.generic = True  # the factorials below need 0 ≤ k ≤ n
@@ -445,11 +459,11 @@ class NormalForm(Arithmetic):
         ):
             return self.add([at(self.meaning(count)), -at(S.Zero)]) * Ratio(1 / (growth - 1))
         for place, other in enumerate(self.generators):
-            if other.kind is expr.func and (shift := self._shift(count, other.args[1])) is not None:
-                if self._gap(general, other.args[0]) == 0:
-                    extra = combined(self.meaning(other.args[1] if shift > 0 else count), abs(shift))
-                    known = Ratio(ONE, {ring().gens[place]: 1})
-                    if adding:
-                        return self.add([known, extra if shift > 0 else -extra])
-                    return known * extra ** (1 if shift > 0 else -1)
+            shift = self._shift(count, other.args[1]) if other.kind is expr.func else None
+            if shift is not None and self._gap(general, other.args[0]) == 0:
+                extra = combined(self.meaning(other.args[1] if shift > 0 else count), abs(shift))
+                known = Ratio(ONE, {ring().gens[place]: 1})
+                if adding:
+                    return self.add([known, extra if shift > 0 else -extra])
+                return known * extra ** (1 if shift > 0 else -1)
         return self._generator(expr, lambda: Generator(expr.func, expr, (general, count)))

@@ -1,7 +1,7 @@
 """Points worth trying: small ones, arbitrary ones, and ones on and between the borders of the domain.
 
-Symbols get their values in turn. Equations and borders are first projected onto the earlier symbols, so that a
-far-off circle or a lone point is not missed.
+Symbols get their values in turn. Equations and borders are first projected onto the earlier symbols, so that
+a far-off circle or a lone point is not missed.
 """
 
 import contextlib
@@ -34,6 +34,7 @@ from autograder.symbolic.algebra.zeros import Solver, Zeros
 SMALL = [S(0), S(1), S(-1), S(2), S(-2), S(3), S.Half]
 _SCALES = ((1, 1), (-1, 1), (1, 30), (-1, 30), (1, Fraction(1, 20)))
 _MAX_BORDERS = 12
+_SIMPLEST = 5
 _WIDTH = 24  # about how many partial points go on to the next symbol
 
 
@@ -90,7 +91,9 @@ class Search:
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self.solver = Solver(budget)
+        self.solver = Solver(budget, scanning=Budget(budget.left // 2, budget))
+        self.border_solver = Solver(budget, scanning=Budget(budget.left // 5, budget))
+        self._constants: dict[Expr, tuple[Fraction, Expr]] = {}
         self.chance = random.Random(0)
         self.complete = True  # the points so far were all that there are
         self.unsure = False  # a point was passed over because it could not be evaluated
@@ -118,15 +121,18 @@ class Search:
             below_borders += self._projected(own, own_borders, x)
         rest = [condition for condition in conditions if condition not in own_conditions]
         bases = list(self.points(earlier, below, rest, list(dict.fromkeys(below_borders))))
-        if len(bases) > 2 * _WIDTH:
-            bases = bases[: _WIDTH // 2] + self.chance.sample(bases[_WIDTH // 2 :], _WIDTH)
+        # The simplest go first, and the rest in no order, since the work may run out.
+        rare = bases[_SIMPLEST:]
+        bases = bases[:_SIMPLEST] + self.chance.sample(rare, min(len(rare), 3 * _WIDTH // 2))
         for base in bases:
             taken = set()
-            for values, least in self._candidates(x, base, own, own_borders):
+            for group, (values, least) in enumerate(self._candidates(x, base, own, own_borders)):
                 if base is not bases[0]:
                     self.chance.shuffle(values)
                 points = ({**base, x: value} for value in values if value not in taken)
-                fitting = (point for point in points if self._fits(point, own, own_conditions))
+                fitting = (
+                    point for point in points if self._fits(point, own, own_conditions, bool(own and group))
+                )
                 for point in islice(fitting, max(least, _WIDTH // len(bases))):
                     taken.add(point[x])
                     yield point
@@ -147,11 +153,14 @@ class Search:
             found = zeros if zeros.complete else Zeros(found.values + zeros.values, complete=False)
             if found.complete:
                 break
+        self.unsure |= self.solver.gave_up
         yield _simplest_first(self._placed(x, base, found.values)), len(found.values)
         if found.complete:
             return
         self.complete = False
-        marks = self._positions(base, [v for b in borders for v in self.solver.zeros(b, x, base).values])
+        marks = self._positions(
+            base, [v for b in borders for v in self.border_solver.zeros(b, x, base).values]
+        )
         inside = _inside(sorted(marks))
         if x.is_integer:
             inside += [Fraction(math.floor(mark) + step) for mark in marks for step in (-1, 0, 1, 2)]
@@ -180,17 +189,26 @@ class Search:
         found: dict[Fraction, Expr] = {}
         for value in values:
             with self._skipping():
-                found.setdefault(*at_point(base, self.budget, partial(place, value)))
+                placed = self._constants.get(value) or at_point(base, self.budget, partial(place, value))
+                found.setdefault(*placed)
+                if not core.symbols_in(value):
+                    self._constants[value] = placed
         return found
 
     def _placed(self, x: Symbol, base: Point, values: Iterable[Expr]) -> dict[Fraction, Expr]:
         return {at: value for at, value in self._positions(base, values).items() if allows(x, at)}
 
-    def _fits(self, point: Point, equations: Sequence[Expr], conditions: Sequence[Condition]) -> bool:
+    def _fits(
+        self,
+        point: Point,
+        equations: Sequence[Expr],
+        conditions: Sequence[Condition],
+        is_a_guess: bool = False,
+    ) -> bool:
         def ask(value: Evaluation) -> bool:
             return all(is_met(c, value) for c in conditions) and all(value(e) == ZERO for e in equations)
 
-        with self._skipping():
+        with contextlib.suppress(Undefined, Unsure) if is_a_guess else self._skipping():
             return at_point(point, self.budget, ask)
         return False
 

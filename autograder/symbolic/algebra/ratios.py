@@ -85,6 +85,21 @@ def _length(poly: Poly) -> int:
     return max((int(number).bit_length() for number in poly.values()), default=0)
 
 
+def _factoring_cost(poly: Poly) -> int | None:
+    """None for a polynomial that is too large, or plainly has no factors."""
+    degree, used = max(map(sum, poly)), generators_in(poly)
+    if (
+        not 1 < degree <= (20 if len(used) == 1 else 10)
+        or len(used) > 5
+        or len(poly) > 40
+        or _length(poly) > 96
+    ):
+        return None
+    if any(sum(monomial[at] for monomial in poly) == 1 for at in used):
+        return None  # it is linear in a generator that only one term has
+    return int(60 * degree * len(used) ** 2 * (1 + len(poly) // 3))
+
+
 @lru_cache(CACHE)
 def _irreducibles(poly: Poly) -> list[tuple[Poly, int]]:
     # SymPy factors dense polynomials, so it gets only the generators that occur.
@@ -106,6 +121,7 @@ class Arithmetic:
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
+        self._split: dict[Poly, list[tuple[Poly, int]]] = {}
         self.relations: dict[int, tuple[int, Poly]] = {}
 
     def times(self, left: Poly, right: Poly) -> Poly:
@@ -167,17 +183,12 @@ class Arithmetic:
         """Split every factor that is small enough to be split quickly."""
         result = Ratio(ratio.number)
         for poly, count in ratio.factors.items():
-            degree, used = max(map(sum, poly)), len(generators_in(poly))
-            parts = [(poly, 1)]
-            if (
-                1 < degree <= (20 if used == 1 else 10)
-                and used <= 5
-                and len(poly) <= 40
-                and _length(poly) <= 96
-            ):
-                self.budget.spend(100 * degree * used**2 * (1 + len(poly) // 3))
-                parts = _irreducibles(poly)
-            result *= Ratio(ONE, {part: own * count for part, own in parts})
+            if poly not in self._split:
+                cost = _factoring_cost(poly)
+                worthwhile = cost is not None and cost < self.budget.left // 2
+                self.budget.spend(cost if cost and worthwhile else 20 + 2 * len(poly))
+                self._split[poly] = _irreducibles(poly) if worthwhile else [(poly, 1)]
+            result *= Ratio(ONE, {part: own * count for part, own in self._split[poly]})
         return result
 
     def eliminate(self, first: Poly, second: Poly, at: int) -> Poly:

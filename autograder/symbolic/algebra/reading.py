@@ -32,7 +32,7 @@ class Reading:
 
 
 def _whole_numbers(exprs: Sequence[Expr]) -> dict[Symbol, Symbol]:
-    """The symbols in limits and factorials count from 0. Those in a power of a negative number are integers."""
+    """Symbols in limits and factorials count from 0. Those in a power of a negative number are integers."""
     counts: set[Symbol] = set()
     integers: set[Symbol] = set()
     for node in core.nodes(*exprs):

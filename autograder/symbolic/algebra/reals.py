@@ -269,10 +269,10 @@ class Reals:
         return self._apply(libmpi.mpi_factorial, value)
 
     def binomial(self, top: Value, bottom: Value) -> Value:
-        if is_whole(top) and sign(top) < 0:
-            raise Undefined  # conventions differ
         rest = self.subtract(top, bottom)
         counts = [int(approximate(part)) for part in (bottom, rest) if is_whole(part)]
+        if is_whole(top) and sign(top) < 0:
+            counts = counts[:1]  # a negative top has no symmetry
         if counts and min(counts) < 0:
             return ZERO
         if counts and min(counts) < 1500:

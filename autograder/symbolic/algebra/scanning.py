@@ -11,7 +11,7 @@ from sympy import Expr, S, Symbol
 
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import Budget, TooLarge
-from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
+from autograder.symbolic.algebra.evaluation import Evaluation, Point, value_at
 from autograder.symbolic.algebra.reals import ZERO, Imprecise, Reals, Undefined, Unsure, approximate, sign
 
 ROOT_BITS = 448
@@ -51,7 +51,7 @@ def _in_floats(expr: Expr, x: Symbol, point: Point, budget: Budget) -> Callable[
         if node == x:
             return float
         if x not in core.symbols_in(node):
-            fixed = float(at_point(point, budget, lambda value: approximate(value(node))))
+            fixed = float(approximate(value_at(node, point, budget)))
             return lambda _: fixed
         if node.func not in _FLOATS:
             raise Unsure
@@ -91,7 +91,7 @@ def _refined(expr: Expr, x: Symbol, point: Point, near: float, budget: Budget) -
         guess = core.mul(core.number(ratio), unit)
         if math.isclose(ratio * size, near, rel_tol=1e-7, abs_tol=1e-9):
             with contextlib.suppress(Undefined, Unsure):
-                if at_point({**point, x: guess}, budget, lambda value: value(expr)) == ZERO:
+                if value_at(expr, {**point, x: guess}, budget) == ZERO:
                     return guess
 
     def height(at: Fraction) -> Fraction:
@@ -123,9 +123,12 @@ def scan(expr: Expr, x: Symbol, point: Point, borders: Sequence[float], budget: 
             chain.append(slope)
     grid = _EVEN + [border + offset for border in {0.0, *borders[:4]} for offset in _SPREAD]
     function, found = _in_floats(expr, x, point, budget), []
+    turns: list[float] = []
     for link in reversed(chain):
-        crossings = _crossings(_in_floats(link, x, point, budget), grid)
-        grid += crossings  # two close zeros lie on either side of a turning point
+        crossings = _crossings(
+            _in_floats(link, x, point, budget), turns + (grid if link is expr else grid[::3])
+        )
+        turns += crossings  # two close zeros lie on either side of a turning point
         for near in crossings:
             step = 0.01 * max(abs(near), 1e-3)
             if link is expr or abs(function(near)) <= 1e-4 * abs(function(near + step)):

@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 
 from autograder.results import Verdict
 from autograder.symbolic.algebra import core, domain
-from autograder.symbolic.algebra.budget import Budget, TooLarge
+from autograder.symbolic.algebra.budget import Budget, TooLarge, charged_to
 from autograder.symbolic.algebra.domain import Need
 from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
 from autograder.symbolic.algebra.finding import UNDECIDED, Finding, describe
@@ -20,14 +20,15 @@ from autograder.symbolic.algebra.points import Search, ordered
 from autograder.symbolic.algebra.ratios import Poly, Ratio
 from autograder.symbolic.algebra.reading import Reading, without_turn_counts
 from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure
+from autograder.symbolic.algebra.zeros import Solver
 
 Statement = Sequence[Sequence[tuple[Expr, Expr]]]
 Systems = list[list[Expr]]  # each expression is to be zero
 
 _PROOF_WORK = 100_000
-_SEARCH_WORK = 400_000
+_SEARCH_WORK = 500_000
 _SIMPLE = 5
-_ENOUGH = 12  # solutions that carry over, if the search could not finish
+_ENOUGH = 8  # solutions that carry over, if the search could not finish
 
 
 @dataclass
@@ -38,8 +39,15 @@ class _Outcome:
     verdict: Verdict = Verdict.PROVED
 
 
-def same_solutions(before: Statement, after: Statement, *, one_way: bool = False) -> Finding:
-    """With `one_way`, `after` may have more solutions than `before`."""
+def same_solutions(
+    before: Statement, after: Statement, *, one_way: bool = False, within: Budget | None = None
+) -> Finding:
+    """With `one_way`, `after` may have more solutions than `before`. The rest is as for `same_value`."""
+    with charged_to(within) as meter:
+        return _compare(before, after, one_way, meter)
+
+
+def _compare(before: Statement, after: Statement, one_way: bool, meter: Budget) -> Finding:
     reading = Reading([side for system in (*before, *after) for equation in system for side in equation])
     old, new = (
         [[core.subtract(*map(reading, equation)) for equation in system] for system in statement]
@@ -49,9 +57,11 @@ def same_solutions(before: Statement, after: Statement, *, one_way: bool = False
         general = without_turn_counts([gap for [gap] in old + new])
         old, new = ([[general.get(gap, gap)] for [gap] in systems] for systems in (old, new))
     with contextlib.suppress(TooLarge):
-        if old == new or normalise(Budget(_PROOF_WORK), lambda form: _same_factors(form, old, new, one_way)):
+        if old == new or normalise(
+            Budget(_PROOF_WORK, meter), lambda form: _same_factors(form, old, new, one_way)
+        ):
             return Finding(Verdict.PROVED)
-    lost, gained = _follows(old, new), _Outcome() if one_way else _follows(new, old)
+    lost, gained = _follows(old, new, meter), _Outcome() if one_way else _follows(new, old, meter)
     if lost.stray is not None or gained.stray is not None:
         return _refutation(lost.stray, gained.stray, reading.originals)
     verdicts = {lost.verdict, gained.verdict}
@@ -162,20 +172,21 @@ def _shown_to_solve(systems: Systems, point: Point, budget: Budget) -> bool:
     return False
 
 
+def _ease(system: list[Expr], solver: Solver, x: Symbol) -> tuple[bool, bool, bool, int]:
+    """The last symbol is the one solved for, so the easiest goes there."""
+    uses = [gap for gap in system if x in core.symbols_in(gap)]
+    pieces = [piece for gap in uses for piece in solver.pieces(gap, x)]
+    degree = sum(max(piece.by_power) if piece.inner == x else 9 for piece in pieces)
+    return bool(uses), not x.is_integer, all(piece.is_solvable for piece in pieces), -degree
+
+
 def _solutions(source: Systems, target: Systems, search: Search) -> Iterator[Point]:
     everything = [gap for system in source + target for gap in system]
-    symbols, borders = (
-        ordered(frozenset().union(*map(core.symbols_in, everything))),
-        domain.borders(*everything),
-    )
+    symbols, borders = ordered(core.symbols_in(core.add(*everything))), domain.borders(*everything)
     streams = []
     for system in source:
         whole = core.add(*system)
-        # The last symbol is the one solved for, so the simplest goes there.
-        order = sorted(
-            symbols,
-            key=lambda x: (not x.is_integer, x in core.symbols_in(whole), -(core.degree(whole, x) or 9)),
-        )
+        order = sorted(symbols, key=partial(_ease, system, search.solver))
         streams.append(search.points(order, system, domain.conditions(whole), borders))
     return (point for points in zip_longest(*streams) for point in points if point is not None)
 
@@ -185,8 +196,8 @@ def _height(point: Point) -> int:
     return max((max(abs(x.p), x.q) if x.is_Rational else 50 for x in point.values()), default=0)
 
 
-def _follows(source: Systems, target: Systems) -> _Outcome:
-    budget = Budget(_SEARCH_WORK)
+def _follows(source: Systems, target: Systems, meter: Budget) -> _Outcome:
+    budget = Budget(_SEARCH_WORK, meter)
     search, agreed, guessed = Search(budget), 0, False
     strays: list[Point] = []
 

@@ -10,9 +10,9 @@ from sympy import Expr, Product, S, Sum, Symbol
 
 from autograder.results import Verdict
 from autograder.symbolic.algebra import core, domain
-from autograder.symbolic.algebra.budget import Budget, TooLarge
+from autograder.symbolic.algebra.budget import Budget, TooLarge, charged_to
 from autograder.symbolic.algebra.domain import Need
-from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
+from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point, value_at
 from autograder.symbolic.algebra.finding import UNDECIDED, Finding, describe, show
 from autograder.symbolic.algebra.normal import NormalForm, normalise
 from autograder.symbolic.algebra.points import SMALL, Search, allows, arbitrary, is_met, ordered
@@ -24,25 +24,28 @@ _POINT_WORK = 150_000
 _SEARCH_WORK = 400_000
 _ENOUGH = 8  # points that agree, if others could not be evaluated
 _ARBITRARY = 12
-_SCATTERED = (Fraction(-3), Fraction(2), Fraction(1, 2))
+_SCATTERED = (Fraction(-3), Fraction(2), Fraction(1, 2), Fraction(5))
 _MAX_SHOWN = 12
 
 
-def same_value(left: Expr, right: Expr) -> Finding:
-    """Symbols are real unless they say otherwise; those in limits and factorials are whole numbers."""
-    if left == right and not domain.conditions(core.lower(left)):
-        return Finding(Verdict.PROVED)
-    return _Comparison(left, right).finding()
+def same_value(left: Expr, right: Expr, *, within: Budget | None = None) -> Finding:
+    """Symbols are real unless they say otherwise; those in limits and factorials are whole numbers.
+
+    The work has a limit of its own. It is charged to `within`, which raises `TooLarge` once it is used up.
+    """
+    with charged_to(within) as meter:
+        return _Comparison(left, right, meter).finding()
 
 
 class _Comparison:
-    def __init__(self, left: Expr, right: Expr) -> None:
+    def __init__(self, left: Expr, right: Expr, meter: Budget) -> None:
+        self.meter = meter
         self.reading = Reading([left, right])
         self.left, self.right = self.reading(left), self.reading(right)
         self.gap = core.subtract(self.left, self.right)
         self.symbols = ordered(core.symbols_in(self.gap))
         self.chance = random.Random(0)
-        self.budget = Budget(_SEARCH_WORK)
+        self.budget = Budget(_SEARCH_WORK, self.meter)
         self.agreed = 0
         self.unsure = False
 
@@ -55,7 +58,7 @@ class _Comparison:
         if proved and everywhere and (self.agreed or self.unsure):
             return Finding(Verdict.PROVED)
         try:
-            for point in self._points():
+            for point in self._special_points() if proved else self._points():
                 if self._differs(point):
                     return self._refutation(point)
                 if proved and self.agreed >= (1 if everywhere else 2 * _ENOUGH):
@@ -71,21 +74,24 @@ class _Comparison:
     def _points(self) -> Iterator[Point]:
         if not self.symbols:
             return
-        search = Search(self.budget)
-        yield from search.points(self.symbols, [], domain.conditions(self.gap), domain.borders(self.gap))
-        self.unsure |= search.unsure
+        for turn in range(_ARBITRARY):
+            ways, scale = (1, -1) if turn % 3 else (1,), (1, 1, Fraction(1, 4), 5)[turn % 4]
+            yield {x: arbitrary(x, self.chance, self.chance.choice(ways), scale) for x in self.symbols}
         if any(expr.is_Pow for need, expr in domain.conditions(self.gap) if need is Need.DEFINED):
             # A negative number has powers at scattered exponents only, where (aᵇ)ᶜ need not be aᵇᶜ.
             for values in islice(product(_SCATTERED, repeat=len(self.symbols)), 81):
                 if all(map(allows, self.symbols, values)):
                     yield dict(zip(self.symbols, map(core.number, values), strict=True))
-        for turn in range(_ARBITRARY):
-            ways, scale = (1, -1) if turn % 3 else (1,), (1, 1, Fraction(1, 4), 5)[turn % 4]
-            yield {x: arbitrary(x, self.chance, self.chance.choice(ways), scale) for x in self.symbols}
+        yield from self._special_points()
+
+    def _special_points(self) -> Iterator[Point]:
+        search = Search(self.budget)
+        yield from search.points(self.symbols, [], domain.conditions(self.gap), domain.borders(self.gap))
+        self.unsure |= search.unsure
 
     def _differs(self, point: Point) -> bool:
         try:
-            if at_point(point, Budget(_POINT_WORK, self.budget), lambda value: sign(value(self.gap))):
+            if sign(value_at(self.gap, point, Budget(_POINT_WORK, self.budget))):
                 return True
             self.agreed += 1
         except Undefined:
@@ -100,7 +106,7 @@ class _Comparison:
         def directly(form: NormalForm) -> tuple[bool, bool]:
             return form.is_zero(form(self.gap)), not form.generic
 
-        budget = Budget(_PROOF_WORK)
+        budget = Budget(_PROOF_WORK, self.meter)
         with contextlib.suppress(TooLarge):
             if self.left == self.right:
                 return True, True
@@ -130,14 +136,16 @@ class _Comparison:
                 return False
             if form.is_zero(form(core.subtract(at(n + 1, self.gap), self.gap))):
                 return True
-            # Or both sides grow by one factor, which has no pole if it is a polynomial in what they hold.
+            if form.is_zero(form(at(start, self.left))):
+                return False
+            # Or both sides grow by the same factor.
             left, right = (form(at(n + 1, side)) * form(side) ** -1 for side in (self.left, self.right))
             return form.is_zero(form.add([left, -right]))
 
         return normalise(budget, holds)
 
     def _refutation(self, point: Point) -> Finding:
-        self.budget = Budget(_SEARCH_WORK // 4)
+        self.budget = Budget(_SEARCH_WORK // 4, self.meter)
         for symbol in [*self.symbols] * 2:
             for small in SMALL:
                 if point[symbol] == small:
@@ -150,7 +158,7 @@ class _Comparison:
                 ):
                     point = trial
                     break
-        return self._wrong(point, *at_point(point, Budget(10 * _POINT_WORK), self._sides))
+        return self._wrong(point, *at_point(point, Budget(10 * _POINT_WORK, self.meter), self._sides))
 
     def _sides(self, value: Evaluation) -> list[str]:
         """What the two sides come to, and then the values that unknown functions were given."""
@@ -179,8 +187,8 @@ class _Comparison:
             return value.reals.absolute(value(rest)) if all(is_met(need, value) for need in needs) else ZERO
 
         with contextlib.suppress(TooLarge, Undefined, Unsure):
-            rest = normalise(Budget(_PROOF_WORK), remainder)
-            if (gap := at_point(point, Budget(_POINT_WORK), difference)) != ZERO:
+            rest = normalise(Budget(_PROOF_WORK, self.meter), remainder)
+            if (gap := at_point(point, Budget(_POINT_WORK, self.meter), difference)) != ZERO:
                 return self._wrong(point, f"the two sides differ by {show(gap)}")
         return UNDECIDED
 
@@ -189,7 +197,7 @@ class _Comparison:
 
         def is_defined(side: Expr, where: Point) -> bool:
             with contextlib.suppress(Undefined):
-                at_point(where, self.budget, lambda value: value(side))
+                value_at(side, where, self.budget)
                 return True
             return False
 

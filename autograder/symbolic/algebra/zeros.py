@@ -11,14 +11,15 @@ from sympy.polys import rootisolation, sqfreetools
 
 from autograder.symbolic.algebra import core, domain
 from autograder.symbolic.algebra.budget import Budget, TooLarge
-from autograder.symbolic.algebra.evaluation import Point, at_point
+from autograder.symbolic.algebra.evaluation import Point, value_at
 from autograder.symbolic.algebra.normal import NormalForm, normalise
 from autograder.symbolic.algebra.ratios import Poly, Ratio, coefficients, generators_in, ring
-from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure, Value, approximate, sign
+from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure, approximate
 from autograder.symbolic.algebra.scanning import ROOT_BITS, scan
 
 _MAX_DEGREE = 40
 _ALGEBRA_WORK = 60_000
+_INVERTIBLE = (sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.asin, sympy.atan)
 _TURNS = (0, -1, 1, 17)
 
 
@@ -29,6 +30,13 @@ class Piece:
     whole: Expr
     inner: Expr | None = None
     by_power: dict[int, Expr] = field(default_factory=dict)
+
+    @property
+    def is_solvable(self) -> bool:
+        inner = self.inner
+        return inner is not None and (
+            inner.is_Symbol or inner.func in _INVERTIBLE or (inner.is_Pow and inner.exp.is_Integer)
+        )
 
 
 @dataclass
@@ -53,6 +61,9 @@ def _without_radicals(form: NormalForm, ratio: Ratio, x: Symbol) -> list[Poly]:
     for poly in form.factored(Ratio(ratio.number, ratio.above)).factors:
         moving = _moving(form, poly, x)
         related = [at for at in moving if at in form.relations]
+        if not related and len(moving) == 1 and poly.degree(moving[0]) > 2:
+            # Beyond the quadratic formula, roots are isolated exactly only for rational coefficients.
+            related = [at for at in generators_in(poly) if form.generators[at].kind == "root"]
         if not related or (len(moving) == 1 and form.generators[moving[0]].kind is sympy.sin):
             found.append(poly)
             continue
@@ -87,14 +98,11 @@ def _rational_roots(by_power: dict[int, Fraction], budget: Budget) -> list[Expr]
         start = side(poly, low) or side(slope, low)  # an end may be the next root
         for step in range(4 * ROOT_BITS):
             middle = (low + high) / 2
-            if step in (0, 64, 256) and (
-                low == high or low < (middle := middle.limit_denominator(abs(poly[0]))) < high
-            ):
-                if not side(poly, middle):
-                    low = high = middle
-            middle = (low + high) / 2
             if (high - low) * 2**ROOT_BITS <= abs(middle):
                 break
+            # A rational root's denominator divides the leading coefficient.
+            if step % 32 == 0 and low < (simple := middle.limit_denominator(abs(poly[0]))) < high:
+                middle = middle if side(poly, simple) else simple
             way = side(poly, middle) * start
             low, high = middle if way >= 0 else low, middle if way <= 0 else high
         found.append(core.number(low) if low == high else core.Between(core.number(low), core.number(high)))
@@ -122,8 +130,12 @@ def _inverses(function: Expr, value: Expr) -> list[Expr]:
 
 
 class Solver:
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
+    """`scanning` pays for the numerical search, where algebra fails. When it runs out, zeros are missed."""
+
+    def __init__(self, budget: Budget, scanning: Budget) -> None:
+        self.budget, self.scanning = budget, scanning
+        self.gave_up = False
+        self._fixed: dict[Expr, Zeros] = {}  # of the pieces that have no other symbol
         self._pieces: dict[tuple[Expr, Symbol], list[Piece]] = {}
 
     def pieces(self, expr: Expr, x: Symbol) -> list[Piece]:
@@ -133,15 +145,20 @@ class Solver:
             found = []
             for poly in _without_radicals(form, form(expr), x):
                 moving = _moving(form, poly, x)
-                if len(moving) > 1 or not poly:
-                    found.append(Piece(form.expression(poly)))
-                elif moving:
-                    by_power = {k: form.expression(c) for k, c in coefficients(poly, moving[0]).items()}
-                    found.append(Piece(form.expression(poly), form.generators[moving[0]].meaning, by_power))
+                if not poly:
+                    found.append(Piece(S.Zero))
+                elif len(moving) > 1:
+                    found.append(Piece(expr))  # as it was written, it is kinder to floats
                 else:
-                    found.append(Piece(form.expression(poly), x, {0: form.expression(poly)}))
-            return found + [Piece(S.Zero)] * form.generic
+                    inner = form.generators[moving[0]].meaning if moving else x
+                    parts = coefficients(poly, moving[0]) if moving else {0: poly}
+                    by_power = {k: form.expression(part) for k, part in parts.items()}
+                    found.append(Piece(form.expression(poly), inner, by_power))
+            distinct = [piece for at, piece in enumerate(found) if piece not in found[:at]]
+            return distinct + [Piece(S.Zero)] * form.generic
 
+        if expr.is_Mul or expr.func is sympy.Abs:
+            return [piece for factor in expr.args for piece in self.pieces(factor, x)]
         if (expr, x) not in self._pieces:
             try:
                 self._pieces[expr, x] = normalise(Budget(_ALGEBRA_WORK, self.budget), split)
@@ -191,39 +208,33 @@ class Solver:
         found = Zeros()
         for piece in self.pieces(expr, x):
             try:
-                found.extend(self._of_piece(piece, x, point))
-            except (Undefined, Unsure, OverflowError):
+                if core.symbols_in(piece.whole) != {x}:
+                    found.extend(self._of_piece(piece, x, point))
+                    continue
+                if piece.whole not in self._fixed:
+                    self._fixed[piece.whole] = self._of_piece(piece, x, {})
+                found.extend(self._fixed[piece.whole])
+            except Undefined:
                 found.complete = False
+            except (Unsure, OverflowError, TooLarge):
+                found.complete = False
+                self.gave_up |= not x.is_integer  # the small integers are tried in any case
         return found
 
     def _of_piece(self, piece: Piece, x: Symbol, point: Point) -> Zeros:
-        inner = piece.inner
-        invertible = (sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.asin, sympy.atan)
-        if inner is not None and (
-            inner == x or inner.func in invertible or (inner.is_Pow and inner.exp.is_Integer)
-        ):
-            roots = self._roots(piece.by_power, point)
-            if roots is not None:
-                return roots if inner == x else self._inverted(inner, roots, x, point)
+        if piece.is_solvable and (roots := self._roots(piece.by_power, point)) is not None:
+            return roots if piece.inner == x else self._inverted(piece.inner, roots, x, point)
         if piece.whole is S.Zero:
             return Zeros(complete=False)
         borders = []
         for border in domain.borders(piece.whole):
-            if x in core.symbols_in(border) and core.degree(border, x):
-                borders += [self.position(zero, point) for zero in self.zeros(border, x, point).values]
-        near = [float(border) for border in borders if border is not None]
-        return Zeros(scan(piece.whole, x, point, near, self.budget), complete=False)
-
-    def position(self, coordinate: Expr, point: Point) -> Fraction | None:
-        try:
-            return at_point(point, self.budget, lambda value: approximate(value(coordinate)))
-        except (Undefined, Unsure):
-            return None
+            for zero in self.zeros(border, x, point).values if core.degree(border, x) else []:
+                with contextlib.suppress(Undefined):
+                    borders.append(float(approximate(value_at(zero, point, self.budget))))
+        return Zeros(scan(piece.whole, x, point, borders, self.scanning), complete=False)
 
     def _roots(self, by_power: dict[int, Expr], point: Point) -> Zeros | None:
-        values: dict[int, Value] = at_point(
-            point, self.budget, lambda at: {k: at(c) for k, c in by_power.items()}
-        )
+        values = {k: value_at(part, point, self.budget) for k, part in by_power.items()}
         values = {k: value for k, value in values.items() if value != ZERO}
         if not values:
             return Zeros(complete=False)
@@ -258,7 +269,7 @@ class Solver:
         target = Symbol(f"target {len(point)}")
         for argument in (inverse for root in roots.values for inverse in _inverses(function, root)):
             try:
-                at_point(point, self.budget, lambda value: sign(value(argument)))
+                value_at(argument, point, self.budget)
             except Undefined:
                 continue
             inner = self.zeros(core.subtract(function.args[0], target), x, {**point, target: argument})

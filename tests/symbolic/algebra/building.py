@@ -1,25 +1,28 @@
-"""Build test inputs from Python's syntax the way the parser does: through `guarded`."""
+"""Build test inputs from Python's syntax, unevaluated, as the parser hands them over."""
 
 import ast
 
 import sympy
 
-from autograder.symbolic.algebra import guarded, same_solutions, same_value
+from autograder.symbolic.algebra import core, same_solutions, same_value
 
 CONSTANTS = {"pi": sympy.pi, "e": sympy.E}
-UNEVALUATED = {"Sum": sympy.Sum, "Product": sympy.Product, "diff": sympy.Derivative}
-
-
-def _negated(expr):
-    return guarded.product([sympy.S.NegativeOne, expr])
-
-
+SPELLINGS = {"abs": "Abs", "max": "Max", "min": "Min", "ceil": "ceiling"}
 OPERATORS = {
-    ast.Add: lambda a, b: guarded.total([a, b]),
-    ast.Sub: lambda a, b: guarded.total([a, _negated(b)]),
-    ast.Mult: lambda a, b: guarded.product([a, b]),
-    ast.Div: lambda a, b: guarded.product([a, guarded.power(b, -1)]),
-    ast.Pow: guarded.power,
+    ast.Add: core.add,
+    ast.Sub: core.subtract,
+    ast.Mult: core.mul,
+    ast.Div: core.divide,
+    ast.Pow: core.power,
+}
+BUILDERS = {
+    "sqrt": lambda radicand: core.power(radicand, sympy.S.Half),
+    "cbrt": lambda radicand: core.power(radicand, sympy.Rational(1, 3)),
+    "diff": sympy.Derivative,
+    "Sum": lambda term, limits: core.series(sympy.Sum, term, limits),
+    "Product": lambda term, limits: core.series(sympy.Product, term, limits),
+    "f": sympy.Function("f"),
+    "g": sympy.Function("g"),
 }
 
 
@@ -30,15 +33,15 @@ def _build(node):
         case ast.Name(name):
             return CONSTANTS.get(name) or sympy.Symbol(name, real=True)
         case ast.Tuple(items):
-            return tuple(map(_build, items))
+            return sympy.Tuple(*map(_build, items))
         case ast.UnaryOp(ast.USub(), operand):
-            return _negated(_build(operand))
+            return core.minus(_build(operand))
         case ast.BinOp(left, operator, right):
             return OPERATORS[type(operator)](_build(left), _build(right))
-        case ast.Call(ast.Name(name), args) if name in guarded.FUNCTIONS:
-            return guarded.function(name, *map(_build, args))
+        case ast.Call(ast.Name(name), args) if name in BUILDERS:
+            return BUILDERS[name](*map(_build, args))
         case ast.Call(ast.Name(name), args):
-            return (UNEVALUATED.get(name) or sympy.Function(name))(*map(_build, args))
+            return core.call(getattr(sympy, SPELLINGS.get(name, name)), *map(_build, args))
     raise ValueError(ast.dump(node))
 
 

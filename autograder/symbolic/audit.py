@@ -64,9 +64,9 @@ def _faults(problem: Problem, number: int) -> Iterator[DeclarationError]:
     ]
     texts += [("hints", hint, "This hint gives away", "Say it in words.") for hint in problem.hints]
     for key, text, what, cure in texts:
-        marker = examine(fill(text, row), variant).marker
+        progress = examine(fill(text, row), variant).progress
         for at, milestone in enumerate(variant.milestones):
-            if not (milestone.given and at) and marker.reached(at):
+            if not (milestone.given and at) and progress.reaches(at):
                 piece = milestone.name if key == "milestones" else text.strip().split("\n")[0]
                 yield DeclarationError(key, f"{what} “{milestone.name}”. {cure}", piece)
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from autograder.results import Label, LineVerdict, Verdict
 from autograder.symbolic.calculus.work import own_meter
+from autograder.symbolic.judging.diagnosis import Diagnoser
 from autograder.symbolic.judging.findings import Findings
-from autograder.symbolic.judging.marks import Marker, mark
+from autograder.symbolic.judging.marks import mark
+from autograder.symbolic.judging.milestones import Progress
 from autograder.symbolic.judging.setting import Setting, compiled
 from autograder.symbolic.judging.walk import Walk
 from autograder.symbolic.meaning.scope import Scope
@@ -23,7 +25,7 @@ _TOO_LONG = (
 
 class Examined(NamedTuple):
     lines: tuple[LineVerdict, ...]
-    marker: Marker
+    progress: Progress
     first_fingerprint: str
 
 
@@ -35,8 +37,8 @@ def examine(
     source = Source("" if is_too_long else text)
     walk = Walk(read_chains(source), setting)
     judged = walk.run()
-    findings = Findings(source, walk, known)
-    lines = findings.lines(judged)
+    diagnoser = Diagnoser(walk.judge, known)
+    lines = Findings(source, diagnoser).lines(judged)
     if is_too_long:
         lines = (LineVerdict(1, Verdict.UNREADABLE, _TOO_LONG, Label.TOO_LARGE),)
     elif not lines and variant is None:
@@ -45,16 +47,16 @@ def examine(
                 1, Verdict.UNREADABLE, "No formula was found.", Label.UNREADABLE_LINE, source.lines[0]
             ),
         )
-    return Examined(lines, Marker(judged, setting, walk.scope), findings.first_fingerprint)
+    return Examined(lines, Progress(judged, setting, walk.scope), diagnoser.first_fingerprint)
 
 
 def check(text: str, variant: Variant | None) -> Report:
     if variant is None:
         return Report(examine(text, None).lines)
-    lines, marker, _ = examine(
+    lines, progress, _ = examine(
         text, variant, lambda: dict(zip(fingerprints(variant), variant.mistakes, strict=True))
     )
-    return Report(lines, mark(marker, lines, variant.holds_points, is_blank=not text.strip(" \t\r\n.")))
+    return Report(lines, mark(progress, lines, variant.holds_points, is_blank=not text.strip(" \t\r\n.")))
 
 
 @lru_cache(512)

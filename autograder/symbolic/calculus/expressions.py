@@ -199,8 +199,6 @@ def as_scalar(expr: Expr) -> Expr:
     if type(expr) in (Total, Chained):
         body, bound = expr.args
         limits = sympy.Tuple(*map(as_scalar, (bound, *bound.range)))
-        series = Expr.__new__(sympy.Sum if type(expr) is Total else sympy.Product, as_scalar(body), limits)
-        series.is_commutative = True
-        return series
+        return core.series(sympy.Sum if type(expr) is Total else sympy.Product, as_scalar(body), limits)
     args = [as_scalar(arg) for arg in expr.args]
     return expr if args == list(expr.args) else core.with_args(expr, args)

@@ -23,11 +23,11 @@ def spend(units: int) -> None:
 
 
 @contextmanager
-def allowance(units: int) -> Iterator[None]:
+def allowance(units: int) -> Iterator[Budget]:
     """Allow so much work, out of what the enclosing allowance has left."""
-    token = _meter.set(Budget(units, _meter.get(None)))
+    token = _meter.set(meter := Budget(units, _meter.get(None)))
     try:
-        yield
+        yield meter
     finally:
         _meter.reset(token)
 

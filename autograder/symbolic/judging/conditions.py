@@ -24,6 +24,8 @@ from autograder.symbolic.calculus.sampling import (
 )
 from autograder.symbolic.calculus.work import remembered
 
+_SMALL_WORLDS = 12
+
 
 def renamings(expr: Expr, model: Expr) -> Iterator[Expr]:
     """The expression with its free indices given the names of the model's, in each way that the ranges allow."""
@@ -68,6 +70,9 @@ class Conditions:
         """Which condition the expression is a multiple of."""
         return next((at for at, gap in enumerate(self.gaps) if is_multiple(expr, gap)), None)
 
+    def are_two_of(self, first: Expr, second: Expr) -> bool:
+        return len(self.gaps) > 1 and len({self.matching(first), self.matching(second)} - {None}) == 2
+
     def has_instance(self, expr: Expr) -> bool:
         """Whether the expression is a multiple of a condition at one value of its index."""
         for gap in self.gaps:
@@ -100,15 +105,18 @@ class Conditions:
 
     def are_implied_by(self, gap: Expr) -> bool:
         """Whether a linear equation, for all values of its indices, leaves the unknowns no freedom."""
-        ranks = []
-        for world in itertools.islice(worlds([gap], self.sizes), 20):
+        outcomes = []
+        for world in reversed(list(itertools.islice(worlds([gap], self.sizes), _SMALL_WORLDS))):
             try:
-                self.settle(world)
-                rows, slots = _linear_system((gap,), self.unknowns, world)
+                slots = list(_solved_world(self, world.seed, frozenset(world.values.items())))
+                if len(slots) > 1 or not outcomes:
+                    rows, slots = _linear_system((gap,), self.unknowns, world)
+                    outcomes.append(eliminate(rows, len(slots)) == len(slots))
             except Undefined:
                 continue
-            ranks.append(eliminate(rows, len(slots)) == len(slots))
-        return len(ranks) > 1 and ranks.count(False) < 2
+            if len(outcomes) == 3 or outcomes in ([True] * 2, [False] * 2):
+                break
+        return outcomes.count(True) > outcomes.count(False)  # one chance coincidence decides nothing
 
 
 def _solved_for(poly: Poly, unknown: Expr) -> tuple[Expr, Expr] | None:

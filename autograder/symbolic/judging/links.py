@@ -15,7 +15,7 @@ from autograder.symbolic.algebra.reals import Undefined, Unsure, sign
 from autograder.symbolic.calculus.expressions import as_scalar, free, is_scalar, order
 from autograder.symbolic.calculus.proof import are_equal
 from autograder.symbolic.calculus.sampling import Counterexample, counterexample
-from autograder.symbolic.calculus.work import allowance, remembered
+from autograder.symbolic.calculus.work import allowance, budget, remembered
 from autograder.symbolic.judging.conditions import Conditions
 from autograder.symbolic.meaning import values
 from autograder.symbolic.meaning.values import Value
@@ -135,7 +135,7 @@ def must_be_identity(left: Expr, right: Expr, conditions: Conditions) -> bool:
 
 @remembered
 def judge(left: Expr, right: Expr, conditions: Conditions | None, may_weaken: bool) -> Link:
-    """With `may_weaken`, an equation that is not linear need only follow from the conditions."""
+    """With `may_weaken`, which is for claims about w*, an equation need only follow from the conditions."""
     if link := prove(left, right, conditions):
         return link
     link = identity(left, right)
@@ -152,7 +152,9 @@ def judge(left: Expr, right: Expr, conditions: Conditions | None, may_weaken: bo
 @remembered
 def identity(left: Expr, right: Expr) -> Link:
     if is_scalar(left) and is_scalar(right):
-        return _from_finding(algebra.same_value(as_scalar(left), as_scalar(right)), Role.IDENTITY)
+        return _from_finding(
+            algebra.same_value(as_scalar(left), as_scalar(right), within=budget()), Role.IDENTITY
+        )
     if is_proved_equal(left, right):
         return Link(Verdict.PROVED, Role.IDENTITY)
     try:
@@ -167,7 +169,7 @@ def same_solutions(before: Statement, after: Statement, one_way: bool) -> Link:
     old, new = (
         [[(as_scalar(a), as_scalar(b)) for a, b in system] for system in each] for each in (before, after)
     )
-    finding = algebra.same_solutions(old, new, one_way=one_way)
+    finding = algebra.same_solutions(old, new, one_way=one_way, within=budget())
     return _from_finding(finding, Role.CONSEQUENCE if one_way else Role.CONDITION)
 
 
@@ -215,9 +217,10 @@ def _as_condition(left: Expr, right: Expr, conditions: Conditions, may_weaken: b
     try:
         if conditions.are_implied_by(gap):
             return holding(Verdict.TESTED, Role.CONDITION)
+        otherwise = SAYS_LESS
     except Unsure:
-        return holding(Verdict.TESTED, Role.CONSEQUENCE) if may_weaken else UNDECIDED
-    return SAYS_LESS
+        otherwise = UNDECIDED
+    return holding(Verdict.TESTED, Role.CONSEQUENCE) if may_weaken else otherwise
 
 
 def _refuted(point: Counterexample, note: str = "") -> Link:

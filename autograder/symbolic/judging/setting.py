@@ -15,10 +15,10 @@ from autograder.symbolic.calculus.expressions import Array, free, free_indices, 
 from autograder.symbolic.calculus.work import allowance
 from autograder.symbolic.judging.conditions import Conditions
 from autograder.symbolic.meaning.indices import split_subscripts
-from autograder.symbolic.meaning.names import HIDDEN, UNDEFINED, Reading, array_value
+from autograder.symbolic.meaning.names import HIDDEN, UNDEFINED
 from autograder.symbolic.meaning.reader import Reader
 from autograder.symbolic.meaning.scope import Definition, Meaning, Scope, is_named
-from autograder.symbolic.meaning.values import Mismatch, Value, aligned
+from autograder.symbolic.meaning.values import Mismatch, Value, aligned, array_value
 from autograder.symbolic.notation.chains import Chain, read_chains
 from autograder.symbolic.notation.grammar import Node
 from autograder.symbolic.notation.source import Source, Unreadable
@@ -123,7 +123,7 @@ class _Compiler:
         return Setting(self.scope, conditions, goals)
 
     def _values(self, nodes: list[Node]) -> list[Value]:
-        reader = Reader(self.scope.for_one_text(), nodes, Reading())
+        reader = Reader(self.scope.for_one_text(), nodes)
         values = [reader.value(node) for node in nodes]
         _refuse_undeclared(reader.uses)
         return values
@@ -193,7 +193,7 @@ class _Compiler:
         left, body = _sides(text, 2, "one definition, as in “f(x) = x^2”")
         if (pattern := self.scope.pattern(left)) is None:
             raise Unreadable("The left side must be a name, with its subscripts and arguments.")
-        outcome = Reader(self.scope.for_one_text(), [body], Reading()).outcome(Definition(pattern, body))
+        outcome = Reader(self.scope.for_one_text(), [body]).outcome(Definition(pattern, body))
         if isinstance(outcome, Unreadable):
             raise outcome
         _refuse_undeclared(outcome.uses)

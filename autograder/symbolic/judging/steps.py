@@ -1,12 +1,12 @@
 """One chain, read and judged: its sides as values, and a verdict on each link between them."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from sympy import Expr, S
+from sympy import Expr
 
-from autograder.results import Verdict
+from autograder.results import Label, Verdict
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
 from autograder.symbolic.algebra.reals import Undefined
@@ -14,6 +14,8 @@ from autograder.symbolic.calculus.expressions import substitute
 from autograder.symbolic.judging import links
 from autograder.symbolic.judging.conditions import Conditions
 from autograder.symbolic.judging.links import UNDECIDED, Link, Role
+from autograder.symbolic.judging.remarks import Supposition
+from autograder.symbolic.meaning.indices import family
 from autograder.symbolic.meaning.names import DERIVATIVE, STARRED, Reading
 from autograder.symbolic.meaning.reader import Reader
 from autograder.symbolic.meaning.scope import Scope
@@ -22,11 +24,12 @@ from autograder.symbolic.notation.chains import Chain
 from autograder.symbolic.notation.grammar import Beyond, Node
 from autograder.symbolic.notation.source import Unreadable
 from autograder.symbolic.notation.syntax import parse
+from autograder.symbolic.notation.vocabulary import EQUALS
 
-EQUALS = ("=", ":=", "=:")
-DEFINED = Link(Verdict.DEFINED, Role.IDENTITY)
 REMARK = Link(Verdict.DEFINED, message="Read as a remark: it is not checked, and earns nothing.")
-TOO_LARGE = Beyond(UNDECIDED.message)
+NOTHING_TO_COMPARE = Link(Verdict.UNDECIDED, message="The other side of this step is not understood.")
+Readings = tuple[Reading, Reading]  # of a chain's first side, and of the others
+PLAINLY: Readings = Reading(), Reading()
 
 
 @dataclass(frozen=True)
@@ -40,30 +43,32 @@ class Term:
     derivatives: tuple[Value, ...] = ()
     other_sign: Value | None = None  # with each ± read as −
 
+    @property
+    def body(self) -> Expr:
+        assert self.value is not None
+        return self.value.body
 
-@dataclass(frozen=True)
-class Supposition:
-    """A special case that the text has announced: "for M = 1", "when j ≠ i"."""
-
-    values: Mapping[Expr, Expr] = field(default_factory=dict)
-    weight: Expr = S.One  # zero outside the case
+    def by_sign(self) -> tuple["Term", "Term"]:
+        return Term(self.node, self.value), Term(self.node, self.other_sign or self.value)
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     chain: Chain
     terms: list[Term]
-    readings: tuple[Reading, Reading]  # of the first side, and of the others
-    doubts: set[str]
-    links: list[Link | None] = field(default_factory=list)  # links[k] leads to terms[k + 1]
-    origins: dict[int, int] = field(
-        default_factory=dict
-    )  # the side that a link starts from, if not the one before
+    readings: Readings = PLAINLY
+    doubts: set[str] = field(default_factory=set)
+    head: Node | None = None  # what stands for the first side, if not its own text
+    settled: dict[int, Link] = field(default_factory=dict)  # links that are not judged on their own
     supposition: Supposition | None = None
+    links: list[Link | None] = field(default_factory=list)  # links[k] leads to terms[k + 1]
+    origins: dict[int, int] = field(default_factory=dict)  # the side that a link starts from, if not k
 
     def relation(self, at: int) -> str:
-        sign = self.chain.sides[at + 1].relation
-        return sign.text if sign else "="
+        return self.chain.sides[at + 1].sign
+
+    def pair(self, at: int) -> tuple[Term, Term]:
+        return self.terms[self.origins.get(at, at)], self.terms[at + 1]
 
     @property
     def failures(self) -> int:
@@ -72,16 +77,13 @@ class Step:
             link is None or link.verdict.fails or link is UNDECIDED for link in self.links
         )
 
-    def pair(self, at: int) -> tuple[Term, Term]:
-        return self.terms[self.origins.get(at, at)], self.terms[at + 1]
-
 
 def failure(error: Unreadable) -> Link:
     if isinstance(error, Beyond):
         return Link(Verdict.UNDECIDED, message=error.message)
     if isinstance(error, Faulty):
         return Link(Verdict.WRONG, message=error.message, label="meaningless")
-    return Link(Verdict.UNREADABLE, message=error.message, label="unreadable_line")
+    return Link(Verdict.UNREADABLE, message=error.message, label=Label.UNREADABLE_LINE)
 
 
 def parsed(chain: Chain, short_operators: bool = False) -> list[Node | Unreadable]:
@@ -95,30 +97,36 @@ def parsed(chain: Chain, short_operators: bool = False) -> list[Node | Unreadabl
 
 
 def read_terms(
-    nodes: Sequence[Node | Unreadable], scope: Scope, readings: tuple[Reading, Reading]
+    nodes: Sequence[Node | Unreadable], scope: Scope, readings: Readings
 ) -> tuple[list[Term], set[str]]:
     """The sides' values, and the ways in which they could be read otherwise."""
-    reader = Reader(scope, [node for node in nodes if isinstance(node, Node)], readings[0])
+    reader = Reader(scope, [node for node in nodes if isinstance(node, Node)])
     terms = []
     for at, node in enumerate(nodes):
-        reader.reading, reader.uses, reader.derivatives = readings[at > 0], set(), []
-        if isinstance(node, Unreadable):
-            terms.append(Term(None, error=node))
-            continue
-        try:
-            reader.plus_or_minus = 1
-            term = Term(node, reader.value(node), None, frozenset(reader.uses), tuple(reader.derivatives))
-            if "±" in reader.uses:
-                reader.plus_or_minus = -1
-                term = replace(term, other_sign=reader.value(node))
-        except Unreadable as error:
-            term = Term(node, error=error, uses=frozenset(reader.uses))
-        except TooLarge:
-            term = Term(node, error=TOO_LARGE)
-        except Undefined:
-            term = Term(node, error=Faulty(links.NO_VALUE.message, node.first, node.last))
-        terms.append(term)
+        reader.reading = readings[at > 0]
+        terms.append(_read_term(reader, node) if isinstance(node, Node) else Term(None, error=node))
     return terms, reader.doubts
+
+
+def _read_term(reader: Reader, node: Node) -> Term:
+    reader.uses, reader.derivatives, reader.plus_or_minus = set(), [], 1
+    try:
+        term = Term(node, reader.value(node), None, frozenset(reader.uses), tuple(reader.derivatives))
+        reader.plus_or_minus = -1
+        return replace(term, other_sign=reader.value(node)) if "±" in term.uses else term
+    except Unreadable as error:
+        return Term(node, error=error, uses=frozenset(reader.uses))
+    except TooLarge:
+        return Term(node, error=Beyond(UNDECIDED.message))
+    except Undefined:
+        return Term(node, error=Faulty(links.NO_VALUE.message, node.first, node.last))
+
+
+def entries(left: Term, right: Term) -> tuple[Expr, Expr]:
+    """What to compare, entry by entry. Raises `Mismatch` if the shapes differ."""
+    assert left.value and left.node and right.value and right.node
+    first = family(left.value, left.node) if right.value.axes else left.value
+    return links.sides_of(first, family(right.value, right.node) if first.axes else right.value)
 
 
 class StepJudge:
@@ -127,82 +135,61 @@ class StepJudge:
     def __init__(self, scope: Scope, conditions: Conditions | None) -> None:
         self.scope, self.conditions = scope, conditions
 
-    def read(
-        self,
-        chain: Chain,
-        readings: tuple[Reading, Reading] = (Reading(), Reading()),
-        head: Node | None = None,
-    ) -> Step:  # noqa: B008
-        nodes = parsed(chain, readings[0].short_operators)
-        terms, doubts = read_terms([head or nodes[0], *nodes[1:]], self.scope, readings)
-        return Step(chain, terms, readings, doubts)
+    def read(self, chain: Chain, readings: Readings = PLAINLY, head: Node | None = None) -> Step:
+        first, *others = parsed(chain, readings[0].short_operators)
+        terms, doubts = read_terms([head or first, *others], self.scope, readings)
+        return Step(chain, terms, readings, doubts, head)
 
-    def attempts(
-        self, first: Step, settled: Mapping[int, Link], supposition: Supposition | None
-    ) -> list[Step]:
-        """The chain judged in the readings that fare best. `settled` has the links that need no judging."""
-        self.fill(first, settled, proof_only=True)
+    def attempts(self, first: Step, supposition: Supposition | None) -> list[Step]:
+        """The chain judged in the readings that fare best. Proofs are cheap, so they are tried on all first."""
+        self._fill(first, proof_only=True)
         if not first.failures:
-            first.supposition = (
-                supposition if any(link and link.role is Role.INSTANCE for link in first.links) else None
-            )
-            return [first]
-        head = first.terms[0].node if not first.chain.sides[0].tokens else None
-        steps = [first]
-        for step in (self.read(first.chain, readings, head) for readings in _other_readings(first.doubts)):
-            if [(t.value, t.error is None) for t in step.terms] not in (
-                [(t.value, t.error is None) for t in s.terms] for s in steps
-            ):
-                steps.append(step)
-        if supposition is not None:
-            steps.append(replace(first, supposition=supposition, origins={}))
-        for step in steps[1:]:
-            self.fill(step, settled, proof_only=True)
-        steps.sort(key=lambda step: step.failures)
-        for step in steps:
-            self.fill(step, settled, proof_only=False)
+            is_instance = any(link and link.role is Role.INSTANCE for link in first.links)
+            return [replace(first, supposition=supposition) if is_instance else first]
+        steps = {tuple(term.value for term in first.terms): first}
+        for readings in _other_readings(first.doubts):
+            step = replace(self.read(first.chain, readings, first.head), settled=first.settled)
+            steps.setdefault(tuple(term.value for term in step.terms), step)
+        ranked = [*steps.values(), *[replace(first, supposition=supposition)] * (supposition is not None)]
+        for step in ranked[1:]:
+            self._fill(step, proof_only=True)
+        ranked.sort(key=lambda step: step.failures)
+        for step in ranked:
+            self._fill(step, proof_only=False)
             if not step.failures:
                 return [step]
-        least = min(step.failures for step in steps)
-        return [step for step in steps if step.failures == least and not step.supposition] or steps[:1]
+        least = min(step.failures for step in ranked)
+        best = [step for step in ranked if step.failures == least]
+        return [step for step in best if step.supposition is None] or best
 
-    def fill(self, step: Step, settled: Mapping[int, Link], proof_only: bool) -> None:
+    def _fill(self, step: Step, proof_only: bool) -> None:
         step.links, step.origins = [], {}
+        may_weaken = any(STARRED in term.uses for term in step.terms)
+        origin = 0 if step.terms[0].value else None  # the latest side that could be read
+        slip = None  # the side before the latest link that failed
+
+        def judged(start: int, at: int, proof_only: bool) -> Link | None:
+            pair = step.terms[start], step.terms[at + 1]
+            return self.between(*pair, step.relation(at), may_weaken, step.supposition, proof_only)
+
         for at, term in enumerate(step.terms[1:]):
-            link = settled.get(at)
+            link = step.settled.get(at)
             if term.error is not None and link is not REMARK:
                 link = failure(term.error)
-            elif link is None:
-                link = self._link(step, at, proof_only)
+            elif link is None and (origin is None or term.value is None):
+                link = NOTHING_TO_COMPARE
+            elif link is None and origin is not None:
+                link, step.origins[at] = judged(origin, at, proof_only), origin
+                if not (link and link.holds) and step.relation(at) in EQUALS:
+                    # A side that is right again follows from the one before the slip.
+                    again = None if slip is None else judged(slip, at, True)
+                    if slip is not None and again and again.holds:
+                        link, step.origins[at], slip = again, slip, None
+                    elif slip is None:
+                        slip = origin
             step.links.append(link)
-
-    def _link(self, step: Step, at: int, proof_only: bool) -> Link | None:
-        right = step.terms[at + 1]
-        readable = [origin for origin in range(at, -1, -1) if step.terms[origin].value is not None]
-        if not readable:
-            return Link(Verdict.UNDECIDED, message="The other side of this step is not understood.")
-        if readable[0] != at:
-            step.origins[at] = readable[0]
-        may_weaken = step.chain.arrow == "⇒" or any(STARRED in term.uses for term in step.terms)
-        link = self.between(
-            step.terms[readable[0]], right, step.relation(at), may_weaken, step.supposition, proof_only
-        )
-        # After a slip, a side that is right again follows from the one before the slip.
-        slip = next(
-            (k for k in range(at - 1, -1, -1) if not (earlier := step.links[k]) or not earlier.holds), None
-        )
-        if (
-            slip is not None
-            and not (link and link.holds)
-            and step.relation(at) in EQUALS
-            and step.relation(slip) in EQUALS
-            and step.terms[slip].value
-        ):
-            again = self.between(step.terms[slip], right, "=", may_weaken, step.supposition, proof_only=True)
-            if again is not None and again.holds:
-                step.origins[at] = slip
-                return again
-        return link
+            origin = at + 1 if term.value else origin
+            slip = slip if step.relation(at) in EQUALS else None
 
     def between(
         self,
@@ -214,37 +201,30 @@ class StepJudge:
         proof_only: bool = False,
     ) -> Link | None:
         """The verdict on one link. With `proof_only`, None unless it is proved."""
-        assert left.value is not None and right.value is not None
         if left.other_sign or right.other_sign:
             return self._with_both_signs(left, right, proof_only)
         conditions = self.conditions
         try:
-            sides = links.sides_of(left.value, right.value)
+            sides = entries(left, right)
             if supposition is not None:
-                sides = (
-                    core.mul(supposition.weight, substitute(sides[0], supposition.values)),
-                    core.mul(supposition.weight, substitute(sides[1], supposition.values)),
+                first, second = (
+                    core.mul(supposition.weight, substitute(e, supposition.values)) for e in sides
                 )
-                conditions = conditions and conditions.supposing(supposition.values)
+                sides, conditions = (first, second), conditions and conditions.supposing(supposition.values)
             if relation not in EQUALS:
-                return (
-                    None
-                    if proof_only
-                    else links.inequality(*sides[:: 1 if relation in "<≤" else -1], conditions)
-                )
-            if conditions and all(DERIVATIVE in term.uses for term in (left, right)):
-                which = {conditions.matching(side) for side in sides}
-                if len(which) == 2 and None not in which:  # ∂S/∂a = ∂S/∂b = 0
-                    return Link(Verdict.PROVED, Role.CONSEQUENCE)
+                smaller, larger = sides if relation in "<≤" else sides[::-1]
+                return None if proof_only else links.inequality(smaller, larger, conditions)
+            if conditions and DERIVATIVE in left.uses & right.uses and conditions.are_two_of(*sides):
+                return Link(Verdict.PROVED, Role.CONSEQUENCE)  # ∂S/∂a = ∂S/∂b = 0
             if self.scope.is_free:
                 return None if proof_only else links.identity(*sides)
             return (
                 links.prove(*sides, conditions) if proof_only else links.judge(*sides, conditions, may_weaken)
             )
         except Mismatch:
-            message = f"The left side is {left.value.noun} and the right {right.value.noun}"
-            message += ", of different sizes." if left.value.noun == right.value.noun else "."
-            return Link(Verdict.WRONG, message=message, label="wrong_shape")
+            nouns = [term.value.noun for term in (left, right) if term.value]
+            message = f"The left side is {nouns[0]} and the right {nouns[1]}{', of other size' * (nouns[0] == nouns[1])}."
+            return Link(Verdict.WRONG, message=message, label=Label.WRONG_SHAPE)
         except Beyond as error:
             return failure(error)
         except Undefined:
@@ -254,19 +234,18 @@ class StepJudge:
 
     def _with_both_signs(self, left: Term, right: Term, proof_only: bool) -> Link | None:
         """Sides with ± must have the same two values, in either order."""
-        lefts, rights = (
-            [Term(t.node, t.value), Term(t.node, t.other_sign or t.value)] for t in (left, right)
-        )
-        found: Link | None = None
-        for ordered in (rights, rights[::-1]):
-            pair = [self.between(a, b, proof_only=proof_only) for a, b in zip(lefts, ordered, strict=True)]
-            if all(link is not None and link.holds for link in pair):
-                return max(pair, key=lambda link: link is not None and link.verdict is Verdict.TESTED)
-            found = found or next(link for link in pair if link is None or not link.holds)
-        return found
+        failed: list[Link | None] = []
+        for rights in (right.by_sign(), right.by_sign()[::-1]):
+            pair = [
+                self.between(a, b, proof_only=proof_only) for a, b in zip(left.by_sign(), rights, strict=True)
+            ]
+            if all(link and link.holds for link in pair):
+                return next((link for link in pair if link and link.verdict is Verdict.TESTED), pair[0])
+            failed += [link for link in pair if not (link and link.holds)]
+        return failed[0]
 
 
-def _other_readings(doubts: set[str]) -> Iterator[tuple[Reading, Reading]]:
+def _other_readings(doubts: set[str]) -> Iterator[Readings]:
     for count in (1, 2):
         for chosen in itertools.combinations(sorted(doubts), count):
             reading = Reading(**dict.fromkeys(chosen, True))

@@ -1,46 +1,32 @@
 """A whole text, chain by chain: which is a definition, a remark, a step in solving, or a claim to check."""
 
 import contextlib
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-
-from sympy import Expr
 
 from autograder.results import Verdict
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
 from autograder.symbolic.algebra.reals import Undefined
-from autograder.symbolic.calculus.expressions import is_scalar
+from autograder.symbolic.calculus.expressions import free
 from autograder.symbolic.calculus.work import allowance
-from autograder.symbolic.judging import links
+from autograder.symbolic.judging import links, remarks
 from autograder.symbolic.judging.conditions import is_multiple, renamings
-from autograder.symbolic.judging.definitions import find_definitions, is_premise, is_remark, supposition_in
-from autograder.symbolic.judging.links import UNDECIDED, Link, Role, Statement
+from autograder.symbolic.judging.definitions import Place, find_definitions
+from autograder.symbolic.judging.links import UNDECIDED, Link, Role
 from autograder.symbolic.judging.setting import Setting
-from autograder.symbolic.judging.solving import Solver, numbered_root
-from autograder.symbolic.judging.steps import (
-    DEFINED,
-    EQUALS,
-    REMARK,
-    Step,
-    StepJudge,
-    Supposition,
-    Term,
-    failure,
-    parsed,
-)
-from autograder.symbolic.meaning.names import Reading
+from autograder.symbolic.judging.solving import Solved, Solver
+from autograder.symbolic.judging.steps import REMARK, Step, StepJudge, Term, entries, failure, parsed
 from autograder.symbolic.meaning.reader import Reader
 from autograder.symbolic.meaning.scope import Definition
 from autograder.symbolic.notation.chains import Chain, Side
 from autograder.symbolic.notation.grammar import Node
 from autograder.symbolic.notation.source import Token, Unreadable
-from autograder.symbolic.notation.vocabulary import shown
+from autograder.symbolic.notation.vocabulary import EQUALS, INEQUALITIES, MARKS, shown
 
-_CHAIN_WORK = 700_000
-_TEXT_WORK = 1_000_000  # and so much again for each hundred sides
-_INEQUALITIES = ("<", ">", "≤", "≥")
+_CHAIN_WORK = 1_500_000
+_TEXT_WORK = 3_000_000
+_WORK_PER_SIDE = 5_000
 _NO_INEQUALITIES = Link(Verdict.UNDECIDED, message="The checker does not solve inequalities.")
 
 
@@ -51,10 +37,12 @@ class Judged:
     step: Step
     rivals: list[Step] = field(default_factory=list)
     is_remark: bool = False
-    statement: Statement | None = None  # the whole `or` list that this chain is part of
-    premise: Statement | None = None
-    equation: int | None = None  # the link that belongs to the statement
-    fellows: list["Judged"] = field(default_factory=list)  # the other chains of the statement
+    solved: Solved | None = None  # the statement that the chain is part of
+
+    @property
+    def equation(self) -> int | None:
+        """The link that belongs to the statement."""
+        return self.solved and self.solved.link_of(self.step)
 
 
 class Walk:
@@ -65,274 +53,165 @@ class Walk:
         self.judge = StepJudge(self.scope, None if is_solving else conditions)
         self.solver = Solver(self.judge, conditions) if is_solving else None
         self.chains = _joined_expressions(chains) if self.scope.is_free else list(chains)
-        self.definitions: dict[tuple[int, int], Definition] = {}
-        self.remarks: list[bool] = []
+        self.definitions: dict[Place, Definition] = {}
+        self.are_remarks: list[bool] = []
 
     def run(self) -> list[Judged]:
-        sides = sum(len(chain.sides) for chain in self.chains)
-        with allowance(_TEXT_WORK + sides * _TEXT_WORK // 100):
+        judged: list[Judged] = []
+        with allowance(_TEXT_WORK + _WORK_PER_SIDE * sum(len(chain.sides) for chain in self.chains)):
             try:
                 with allowance(_CHAIN_WORK):
                     self.definitions = find_definitions(self.chains, self.scope)
-            except (TooLarge, Undefined):
+            except (TooLarge, Undefined, RecursionError):
                 self.scope.own.clear()
-            self.remarks = [
-                is_remark(c, self.scope) or (self.scope.is_free and is_premise(c)) for c in self.chains
-            ]
+            self.are_remarks = [remarks.is_remark(chain, self.scope) for chain in self.chains]
             self._make_answer_of_bare_expression()
-            judged, number = [], 0
-            while number < len(self.chains):
-                group = self._group(number)
+            claims = [
+                n for n, chain in enumerate(self.chains) if len(chain.sides) > 1 and not self.are_remarks[n]
+            ]
+            while len(judged) < len(self.chains):
+                group = self._group(len(judged))
                 try:
                     with allowance(_CHAIN_WORK):
-                        judged += self._judged(group)
+                        judged += self._judged(group, is_last=not claims or claims[-1] <= group[-1])
                 except (TooLarge, Undefined, RecursionError):
-                    judged += [self._given_up(self.chains[each]) for each in group]
-                number = group[-1] + 1
+                    judged += [_given_up(self.chains[number]) for number in group]
         with allowance(_CHAIN_WORK), contextlib.suppress(TooLarge):
-            self._refuse_unannounced_case(judged)
+            self._refuse_unannounced_case([each.step for each in judged])
         return judged
 
-    def _refuse_unannounced_case(self, judged: list[Judged]) -> None:
-        """Cancelling x_n^i inside a sum leaves the case i = 0. That is true, but a slip unless it is meant."""
-        cases = [
-            (each.step, at)
-            for each in judged
-            for at, link in enumerate(each.step.links)
-            if link and link.role is Role.INSTANCE
-        ]
-        if not cases or any(step.supposition for step, _ in cases):
-            return
-        gaps = [links.sides_of(*(term.value for term in step.pair(at) if term.value)) for step, at in cases]
-        nodes = [part for step, _ in cases for term in step.terms if term.node for part in term.node.walk()]
-        indexed = [
-            node for node in nodes if node.kind == "sub" and not self.scope.unknown_behind(node.kids[0].text)
-        ]
-        scripts = [kid for node in nodes if node.kind == "diff" for kid in node.kids[1:]] + indexed
-        is_named = any(
-            leaf.kind == "num" or self.scope.is_size(leaf.text) for node in scripts for leaf in node.walk()
-        )
-        if (
-            not is_named
-            and not any(node.kind == "pow" and node.kids[1].text == "0" for node in nodes)
-            and _are_one_case(gaps)
-        ):
-            for step, at in cases:
-                step.links[at] = links.SAYS_LESS
-
-    def _given_up(self, chain: Chain) -> Judged:
-        terms = [Term(node) if isinstance(node, Node) else Term(None, error=node) for node in parsed(chain)]
-        step = Step(chain, terms, (Reading(), Reading()), set())
-        step.links = [failure(term.error) if term.error else UNDECIDED for term in terms[1:]]
-        return Judged(step)
-
     def _make_answer_of_bare_expression(self) -> None:
-        """If nothing is claimed, the last expression is the answer: as though `= ` stood in front of it."""
-        defining = {number for number, _ in self.definitions}
-        others = [
-            n
-            for n, remark in enumerate(self.remarks)
-            if not remark and n not in defining and not self._is_extra(n)
+        """If nothing is claimed, the last expression is the answer, as though `=` stood in front of it."""
+        aside = {number for number, _ in self.definitions if len(self.chains[number].sides) == 2}
+        numbers = [
+            number
+            for number, is_remark in enumerate(self.are_remarks)
+            if not (is_remark or number in aside or remarks.is_further_item(self.chains, number))
         ]
-        if not self.setting.goals or not self.setting.goals[0].milestone.value_of:
-            return
-        if others and all(len(self.chains[n].sides) == 1 for n in others):
-            number = max(others, key=lambda n: (not self.chains[n].is_in_prose, n))
+        is_asked = bool(self.setting.goals and self.setting.goals[0].milestone.value_of)
+        if is_asked and numbers and all(len(self.chains[number].sides) == 1 for number in numbers):
+            number = max(numbers, key=lambda number: (not self.chains[number].is_in_prose, number))
             chain = self.chains[number]
-            start = chain.sides[0].tokens[0].start
-            if not chain.is_in_prose or len(others) == 1:
-                self.chains[number] = replace(
-                    chain,
-                    sides=[Side((), None), Side(chain.sides[0].tokens, Token("REL", "=", start, start))],
-                )
+            if not chain.is_in_prose or len(numbers) == 1:
+                self.chains[number] = replace(chain, sides=[Side(()), _as_continuation(chain)])
 
-    def _is_extra(self, number: int) -> bool:
-        """Whether the chain is a bare item after a comma or an "or"."""
-        return (
-            number > 0
-            and len(self.chains[number].sides) == 1
-            and bool(self.chains[number].joiner)
-            and not self.chains[number].starts_row
-        )
-
-    def _group(self, first: int) -> list[int]:
+    def _group(self, first: int) -> range:
         """The chains that make one statement with this one."""
-        last = first
-        while (
-            self.solver
-            and not self.remarks[first]
-            and last + 1 < len(self.chains)
-            and not self.remarks[last + 1]
-        ):
-            following, root = self.chains[last + 1], numbered_root(self.chains[first])
-            if not (
-                following.joiner
-                or (
-                    root
-                    and root == numbered_root(following)
-                    and self.solver.has_variable(root)
-                    and following.sides[0].tokens[3].text != self.chains[last].sides[0].tokens[3].text
-                    and following.sides[0].tokens[3].text != "1"
-                )
-            ):
+        end = first + 1
+        while self.solver and end < len(self.chains) and not any(self.are_remarks[end - 1 : end + 1]):
+            if not self.solver.joins(self.chains[end - 1], self.chains[end]):
                 break
-            last += 1
-        return list(range(first, last + 1))
+            end += 1
+        return range(first, end)
 
-    def _judged(self, group: list[int]) -> list[Judged]:
-        if self.remarks[group[0]]:
-            step = self.judge.read(self.chains[group[0]])
-            step.links = [REMARK] * (len(step.terms) - 1)
-            return [Judged(step, is_remark=True)]
+    def _judged(self, group: range, is_last: bool) -> list[Judged]:
         steps = [self._read(number) for number in group]
-        settled = [self._settled(number, step) for number, step in zip(group, steps, strict=True)]
-        results = [Judged(step) for step in steps]
-        if self.solver is not None:
-            self._solve(
-                self.solver,
-                results,
-                settled,
-                is_last=not any(
-                    len(c.sides) > 1 and not r
-                    for c, r in itertools.islice(
-                        zip(self.chains, self.remarks, strict=True), group[-1] + 1, None
-                    )
-                ),
-            )
-        for number, result, known in zip(group, results, settled, strict=True):
-            result.step, *result.rivals = self.judge.attempts(result.step, known, self._supposition(number))
-            for at, link in enumerate(result.step.links):  # in "we set this $= 0$", what is "this"?
-                side = result.step.chain.sides[at + 1]
-                if side.is_loose and [t.text for t in side.tokens] == ["0"] and link and not link.holds:
-                    result.step.links[at] = REMARK
+        if self.are_remarks[group[0]]:
+            return [Judged(replace(steps[0], links=[REMARK] * (len(steps[0].terms) - 1)), is_remark=True)]
+        for number, step in zip(group, steps, strict=True):
+            self._settle(number, step)
+        solved = self.solver and self.solver.solve(steps, is_last)
+        results = []
+        for number, step in zip(group, steps, strict=True):
+            best, *rivals = self.judge.attempts(step, self._supposition(number))
+            best.links = [
+                REMARK if link and not link.holds and self._is_vague(best, at) else link
+                for at, link in enumerate(best.links)
+            ]
+            is_member = solved is not None and any(member is step for member, _ in solved.members)
+            results.append(Judged(best, rivals, solved=solved if is_member else None))
         return results
+
+    def _is_vague(self, step: Step, at: int) -> bool:
+        """Whether the left of a link is only a guess: in "set this $= 0$", or a word such as LHS used again."""
+        left, right = step.chain.sides[at : at + 2]
+        if right.texts == ["0"] and any(right.before.last_row.words):
+            return True
+        word = left.texts[0] if at == 0 and len(left.tokens) == 1 else ""
+        return len(word.rstrip(MARKS)) > 2 and word in self.scope.own and not step.terms[1].error
 
     def _read(self, number: int) -> Step:
         chain = self.chains[number]
-        if self.solver and (root := numbered_root(chain)) and self.solver.has_variable(root):
+        if self.solver and (root := self.solver.root_of(chain)):
             return self.judge.read(chain, head=Node("name", root))
-        if chain.sides[0].tokens or not (
-            heads := [goal for goal in self.setting.goals if goal.milestone.value_of]
-        ):
+        goals = [goal for goal in self.setting.goals if goal.milestone.value_of]
+        if chain.sides[0].tokens or not goals:
             return self.judge.read(chain)
-        # The answer is for the first thing asked, or for another that it equals, under any name for its index.
-        steps = [self.judge.read(chain, head=goal.target_node) for goal in heads]
+        # An answer with no left side is for the first thing asked or another that it equals, in any index.
+        steps = [self.judge.read(chain, head=goal.target_node) for goal in goals]
         for step in steps:
             head, answer = step.terms[:2]
-            if head.value is not None and answer.value is not None and not head.value.axes:
-                for target in renamings(head.value.body, answer.value.body):
-                    step.terms[0] = replace(head, value=replace(answer.value, body=target, solves=None))
-                    if links.is_proved_equal(target, answer.value.body):
+            if head.value and answer.value and not head.value.axes:
+                for target in renamings(head.body, answer.body):
+                    step.terms[0] = replace(head, value=answer.value.with_body(target))
+                    if links.is_proved_equal(target, answer.body):
                         return step
         return steps[0]
 
-    def _settled(self, number: int, step: Step) -> dict[int, Link]:
-        """The links that are not claims: definitions, and relations that are not checked."""
-        settled = {}
+    def _settle(self, number: int, step: Step) -> None:
+        """Mark the links that are not claims: definitions, and relations that are not checked."""
         for at in range(len(step.terms) - 1):
+            relation, pair = step.relation(at), step.pair(at)
             if (definition := self.definitions.get((number, at))) is not None:
-                outcome = Reader(self.scope, [], Reading()).outcome(definition)
+                outcome = Reader(self.scope).outcome(definition)
                 message = f"This defines {shown(definition.pattern.name)}."
-                settled[at] = (
-                    failure(outcome) if isinstance(outcome, Unreadable) else replace(DEFINED, message=message)
-                )
+                step.settled[at] = Link(Verdict.DEFINED, Role.IDENTITY, message)
                 if isinstance(outcome, Unreadable):
-                    name_at = at + (definition.body is not None and definition.body is step.terms[at].node)
-                    step.terms[name_at] = Term(step.terms[name_at].node)
-            elif step.relation(at) not in (*EQUALS, *_INEQUALITIES):
-                settled[at] = REMARK
-            elif step.relation(at) in _INEQUALITIES and self.solver is not None:
-                values = [term.value for term in step.pair(at)]
-                is_open = any(
-                    value is None or (is_scalar(value.body) and value.body.free_symbols) for value in values
-                )
-                if is_open and not (self.setting.conditions is None and len(step.terms) > 2):
-                    settled[at] = _NO_INEQUALITIES
-        return settled
+                    step.settled[at] = failure(outcome)
+                    name_at = at + (definition.body is pair[0].node)
+                    step.terms[name_at] = Term(step.terms[name_at].node)  # one verdict is enough
+            elif relation not in EQUALS + INEQUALITIES:
+                step.settled[at] = REMARK
+            elif relation in INEQUALITIES and self.solver and len(step.terms) == 2:
+                if any(term.value and free(term.body) for term in pair):
+                    step.settled[at] = _NO_INEQUALITIES
 
-    def _solve(
-        self, solver: Solver, results: list[Judged], settled: list[dict[int, Link]], is_last: bool
-    ) -> None:
-        members: list[tuple[Judged, dict[int, Link]]] = []
-        for result, known in zip(results, settled, strict=True):
-            step = result.step
-            if len(step.terms) > 1:
-                result.equation = solver.equation_link(step, known, is_last and len(results) == 1)
-            value = step.terms[0].value
-            is_extra = (
-                len(step.terms) == 1
-                and bool(members)
-                and value is not None
-                and value.is_scalar
-                and is_scalar(value.body)
-            )
-            if result.equation is not None or is_extra:
-                members.append((result, known))
-        if not members:
-            return
-        statement = solver.statement([(result.step, result.equation) for result, _ in members])
-        premise = solver.premise
-        link = solver.verdict(statement, one_way=results[0].step.chain.arrow == "⇒")
-        for result, known in members:
-            result.statement, result.premise, result.fellows = (
-                statement,
-                premise,
-                [fellow for fellow, _ in members],
-            )
-            if result.equation is not None:
-                known[result.equation] = link
-                self._choose_sign(result, known, has_extras=members[-1][0].equation is None)
-
-    def _choose_sign(self, result: Judged, known: dict[int, Link], has_extras: bool) -> None:
-        """In `x = 1 ± 2 = 3 or −1`, the 3 need only be one of the two values."""
-        for at in range(len(result.step.terms) - 1):
-            left, right = result.step.pair(at)
-            if has_extras and at not in known and left.other_sign and right.value and not right.other_sign:
-                found = [
-                    self.judge.between(Term(left.node, value), right)
-                    for value in (left.value, left.other_sign)
-                ]
-                known[at] = next((link for link in found if link and link.holds), found[0] or UNDECIDED)
-
-    def _supposition(self, number: int) -> Supposition | None:
-        """The special case announced on this chain's row, or just before it with no other prose in between."""
-        near = list(
-            itertools.takewhile(
-                lambda n: n < len(self.chains) and not self.chains[n].starts_row,
-                range(number + 1, number + 3),
-            )
-        )
-        for earlier in range(number - 1, max(number - 8, -1), -1):
-            if self.remarks[earlier]:
-                is_trailing = (
-                    earlier > 0
-                    and not self.chains[earlier].starts_row
-                    and not self.remarks[earlier - 1]
-                    and self.chains[earlier + 1].starts_row
-                    and not self.chains[earlier - 1].is_in_prose
-                )
-                near += [earlier] * (not is_trailing)
-                break
-            if self.chains[earlier + 1].words and self.chains[earlier + 1].starts_row:
-                break
-        for each in near:
-            is_range = each + 1 < len(self.chains) and self._is_extra(each + 1)
+    def _supposition(self, number: int) -> remarks.Supposition | None:
+        for each in remarks.remarks_over(self.chains, self.are_remarks, number):
+            step = self.judge.read(self.chains[each])
+            left, right = step.pair(0)
             if (
-                self.remarks[each]
-                and not is_range
-                and (found := supposition_in(self.chains[each], self.judge.read(self.chains[each]).terms))
+                left.value
+                and right.value
+                and (found := remarks.supposition(left.body, step.relation(0), right.body))
             ):
-                return found
+                return found if len(step.terms) == 2 else None
         return None
 
+    def _refuse_unannounced_case(self, steps: list[Step]) -> None:
+        """Cancelling x_n^i inside a sum leaves the case i = 0. That is true, but a slip unless it is meant."""
+        cases = [
+            (s, at) for s in steps for at, link in enumerate(s.links) if link and link.role is Role.INSTANCE
+        ]
+        nodes = (part for step, _ in cases for term in step.terms if term.node for part in term.node.walk())
+        if not cases or any(step.supposition for step, _ in cases) or any(map(self._names_a_case, nodes)):
+            return
+        first, *others = (core.subtract(*entries(*step.pair(at))) for step, at in cases)
+        if all(is_multiple(other, first) for other in others):
+            for step, at in cases:
+                step.links[at] = links.SAYS_LESS
 
-def _are_one_case(equations: Sequence[tuple[Expr, Expr]]) -> bool:
-    first, *others = (core.subtract(*sides) for sides in equations)
-    try:
-        with allowance(_CHAIN_WORK):
-            return all(is_multiple(other, first) for other in others)
-    except (TooLarge, Undefined):
-        return False
+    def _names_a_case(self, node: Node) -> bool:
+        """Whether the node is one such as T_0, ∂/∂w_M or x^0."""
+        if node.kind == "pow":
+            return node.kids[1][:2] == ("num", "0")
+        is_indexed = node.kind == "diff" or (
+            node.kind == "sub" and not self.scope.unknown_behind(node.kids[0].text)
+        )
+        leaves = (leaf for kid in node.kids[1:] for leaf in kid.walk())
+        return is_indexed and any(leaf.kind == "num" or self.scope.is_size(leaf.text) for leaf in leaves)
+
+
+def _given_up(chain: Chain) -> Judged:
+    terms = [Term(node) if isinstance(node, Node) else Term(None, error=node) for node in parsed(chain)]
+    return Judged(
+        Step(chain, terms, links=[failure(term.error) if term.error else UNDECIDED for term in terms[1:]])
+    )
+
+
+def _as_continuation(chain: Chain) -> Side:
+    tokens = chain.sides[0].tokens
+    return Side(tokens, Token("REL", "=", tokens[0].start, tokens[0].start), chain.before)
 
 
 def _joined_expressions(chains: Sequence[Chain]) -> list[Chain]:
@@ -342,9 +221,7 @@ def _joined_expressions(chains: Sequence[Chain]) -> list[Chain]:
     for chain in chains:
         is_bare = len(chain.sides) == 1 and chain.starts_row and not chain.is_in_prose
         if is_bare and is_open and not chain.joiner:
-            start = chain.sides[0].tokens[0].start
-            side = Side(chain.sides[0].tokens, Token("REL", "=", start, start), starts_row=True)
-            joined[-1] = replace(joined[-1], sides=[*joined[-1].sides, side])
+            joined[-1].sides.append(_as_continuation(chain))
         else:
             joined.append(chain)
             is_open = is_bare

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from autograder.symbolic.calculus.expressions import Index
+from autograder.symbolic.calculus.expressions import Index, free_indices
 from autograder.symbolic.meaning.scope import Scope, is_named
+from autograder.symbolic.meaning.values import Value, tensor
 from autograder.symbolic.notation.grammar import Node
 
 
@@ -74,3 +75,12 @@ def implied_letter(body: Node, scope: Scope, taken: Sequence[str]) -> str | None
         key=lambda letter: (letter == usual, letter in inner, min(counts[letter]), -len(counts[letter])),
     )
     return ranked[0] if ranked else None
+
+
+def family(value: Value, node: Node) -> Value:
+    """The vector or matrix that `{w_i}` or `(A_ij)` stands for, or else the value as it is."""
+    indices = {each.letter: each for each in free_indices(value.body)}
+    if node.kind != "group" or value.axes or not 0 < len(indices) < 3:
+        return value
+    letters = dict.fromkeys(part.text for part in node.walk() if part.text in indices)
+    return tensor(value.body, *map(indices.get, letters)) if len(letters) == len(indices) else value

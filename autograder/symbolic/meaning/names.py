@@ -1,5 +1,6 @@
 """The half of the reader that knows names: which meaning one has here, its subscripts and its arguments."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,58 +9,49 @@ from sympy import Expr, S, Symbol
 
 from autograder.symbolic.algebra import core
 from autograder.symbolic.calculus.derivative import derivative
-from autograder.symbolic.calculus.expressions import (
-    Array,
-    Entry,
-    Index,
-    bounded,
-    free,
-    index,
-    substitute,
-    with_entries,
-)
+from autograder.symbolic.calculus.expressions import Array, Entry, Index, free, index
 from autograder.symbolic.meaning import values
-from autograder.symbolic.meaning.indices import range_of, split_subscripts
+from autograder.symbolic.meaning.calls import called, variable_of
+from autograder.symbolic.meaning.indices import family, range_of, split_subscripts
 from autograder.symbolic.meaning.scope import Definition, Meaning, Scope, is_named
-from autograder.symbolic.meaning.values import Faulty, Mismatch, Value, fault
+from autograder.symbolic.meaning.values import Faulty, Value, array_value, fault
 from autograder.symbolic.notation.grammar import Beyond, Node
 from autograder.symbolic.notation.printer import plain
 from autograder.symbolic.notation.source import Unreadable
 from autograder.symbolic.notation.syntax import bare
 from autograder.symbolic.notation.vocabulary import BOLD, HAT, PRIME, STAR, shown
 
-# Marks among the names that a side uses.
+# Marks among the names that a side uses. The last two are followed by a name.
 DERIVATIVE, STARRED, UNDEFINED, HIDDEN = "a derivative", "a star", "undefined ", "hidden "
 EULER = core.call(sympy.exp, S.One)
 _FUNCTION_LETTERS = ("f", "g", "h", "F", "G")
+_MAX_DEFINITION_DEPTH = 12  # of names that wait for later definitions
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A way to take notation that has more than one sense. The default comes first, the others if it fails."""
+    """A way to take notation that has more than one sense. The others are tried if the default fails."""
 
     aliases: bool = False  # plain E stands for Ẽ
     vectors: bool = False  # plain y is the vector of the y_n, and an undefined letter is any vector
+    entries: bool = False  # plain y is y_n
     any_unknown: bool = False  # next to w*, plain w is any weights
     short_operators: bool = False  # d/dx reaches over one factor only
     chain_rule: bool = True  # False only to recognise the mistake
 
 
-def array_value(array: Array) -> Value:
-    return values.tensor(Entry(array, *array.args[1:]), *array.args[1:])
-
-
-class Names:
-    def __init__(self, scope: Scope, context: Sequence[Node], reading: Reading) -> None:
-        self.scope, self.context, self.reading = scope, context, reading
+class Names(ABC):
+    def __init__(self, scope: Scope, context: Sequence[Node] = (), reading: Reading | None = None) -> None:
+        self.scope, self.reading = scope, reading or Reading()
+        self.context = context  # the sides whose use of a free index tells its range
         self.bound: dict[str, Value] = {}
         self.free_letters: dict[str, Index | None] = {}
         self.uses: set[str] = set()
         self.derivatives: list[Value] = []
         self.doubts: set[str] = set()  # fields of `Reading` that would make a difference
 
-    def value(self, node: Node) -> Value:
-        raise NotImplementedError
+    @abstractmethod
+    def value(self, node: Node) -> Value: ...
 
     def scalar(self, node: Node) -> Expr:
         value = self.value(node)
@@ -68,68 +60,66 @@ class Names:
         return value.body
 
     def meanings(self, name: str) -> list[Meaning]:
+        """What the name may mean, the student's own definitions first."""
         if name in self.scope.aliases:
             self.doubts.add("aliases")
             name = self.scope.aliases[name] if self.reading.aliases else name
         light = name.replace(BOLD, "")
         given = self.scope.given.get(light, [])
-        found = []
-        for key in dict.fromkeys([name, light] if given or BOLD in name else [name, light + BOLD]):
-            found += [self.defined(each) for each in self.scope.own.get(key, ()) if not each.is_under_way]
-        found += given
-        if found:
-            return found
+        keys = dict.fromkeys([name, light] if given or BOLD in name else [name, light + BOLD])
+        own = [each for key in keys for each in self.scope.own.get(key, ()) if not each.is_under_way]
+        if own or given:
+            return [*map(self._defined, own), *given]
         if unknown := self.scope.unknown_behind(name):
             return self.scope.given[unknown]
-        return [m for m in self.scope.given.get(light.rstrip(HAT + STAR), ()) if not m.is_symbol]
+        return [each for each in self.scope.given.get(light.rstrip(HAT + STAR), ()) if not each.is_symbol]
 
-    def defined(self, definition: Definition) -> Meaning:
+    def _defined(self, definition: Definition) -> Meaning:
         if isinstance(outcome := self.outcome(definition), Unreadable):
-            raise Beyond(
-                f"This depends on the definition of {shown(definition.pattern.name)}, which is not understood."
-            )
+            name = shown(definition.pattern.name)
+            raise Beyond(f"This depends on the definition of {name}, which is not understood.")
         return outcome
 
     def outcome(self, definition: Definition) -> Meaning | Unreadable:
+        """What a definition means. It is worked out when first needed, so it may follow its use."""
         if definition.outcome is None:
             definition.is_under_way = True
+            self.scope.depth += 1
             try:
-                if definition.body is None:
-                    raise Unreadable("The definition cannot be read.")
                 try:
-                    definition.outcome = self._define(definition, definition.body, Reading())
+                    definition.outcome = self._define(definition, Reading())
                 except Faulty:
-                    definition.outcome = self._define(definition, definition.body, Reading(vectors=True))
+                    definition.outcome = self._define(definition, Reading(vectors=True))
             except Unreadable as error:
                 definition.outcome = error
             finally:
                 definition.is_under_way = False
+                self.scope.depth -= 1
         return definition.outcome
 
-    def _define(self, definition: Definition, body: Node, reading: Reading) -> Meaning:
-        name, letters, nodes = definition.pattern
+    def _define(self, definition: Definition, reading: Reading) -> Meaning:
+        (name, letters, arguments), body = definition.pattern, definition.body
+        if body is None or self.scope.depth > _MAX_DEFINITION_DEPTH:
+            raise Beyond("This definition rests on too many later ones.")
         reader = type(self)(self.scope, [body], reading)
-        parameters = []
-        for node in nodes:
-            known = (
-                [m.value for m in reader.meanings(node.text) if m.is_symbol] if node.kind == "name" else []
-            )
-            value = (
-                (known[-1] if BOLD in node.text else known[0])
-                if known
-                else Value(Symbol(plain(node), real=True))
-            )
-            reader.bound[plain(node)] = value
-            parameters.append(value.body.args[0] if value.axes else value.body)
-        axes = [reader.free_index(letter, body) for letter in letters]
+        reader.bound = {plain(node): reader._parameter(node) for node in arguments}
+        parameters = tuple(map(variable_of, reader.bound.values()))
+        axes = [reader.free_index(letter) for letter in letters]
         value = reader.value(body)
-        if UNDEFINED + name in reader.uses or len(set(letters)) < len(letters):
+        if UNDEFINED + name in reader.uses:
             raise fault(f"This does not define {shown(name)}: it needs {shown(name)} itself.", body)
-        if letters:
-            value = values.tensor(value.body, *axes, *value.axes)
-        return Meaning(
-            value, frozenset(reader.uses), tuple(parameters), derivatives=tuple(reader.derivatives)
-        )
+        if len(set(letters)) < len(letters):
+            raise fault(f"This defines only some entries of {shown(name)}.", body, Beyond)
+        value = values.tensor(value.body, *axes, *value.axes) if letters else family(value, body)
+        return Meaning(value, frozenset(reader.uses), parameters, derivatives=tuple(reader.derivatives))
+
+    def _parameter(self, node: Node) -> Value:
+        """A parameter with the name of a declared symbol is that symbol, so that it can be left out."""
+        meanings = self.scope.given.get(node.text.replace(BOLD, "") if node.kind == "name" else "", ())
+        known = [meaning.value for meaning in meanings if meaning.is_symbol]
+        if not known and (unknown := self.scope.unknown_behind(node.text)):
+            known = [self.scope.given[unknown][-1].value]
+        return known[-1 if BOLD in node.text else 0] if known else Value(Symbol(plain(node), real=True))
 
     def range_of(self, letter: str, nodes: Sequence[Node]) -> Index | None:
         def axes_of(name: str) -> list[tuple[Index, ...]]:
@@ -139,41 +129,33 @@ class Names:
 
         return range_of(letter, nodes, self.scope, axes_of)
 
-    def free_index(self, letter: str, at: Node) -> Index:
+    def free_index(self, letter: str) -> Index:
         if letter not in self.free_letters:
             self.free_letters[letter] = self.range_of(letter, self.context)
-        return self.free_letters[letter] or index(letter, S.One, Symbol("N", real=True))
+        return self.free_letters[letter] or any_index(letter)
 
     def _subscript(self, node: Node) -> Expr:
-        for leaf in node.walk():
-            if leaf.kind == "name" and leaf.text not in self.bound and not self.meanings(leaf.text):
-                found = (
-                    self.range_of(leaf.text, self.context)
-                    if self.scope.is_free
-                    else self.free_index(leaf.text, leaf)
-                )
-                self.free_letters.setdefault(leaf.text, found)
+        """An undeclared letter in a subscript is an index from then on, if there is a range for it."""
+        for letter in (leaf.text for leaf in node.walk() if leaf.kind == "name"):
+            if letter not in self.bound and letter not in self.free_letters and not self.meanings(letter):
+                self.free_index(letter)
         return self.scalar(node)
 
     def subscripted(self, value: Value, subscripts: Sequence[Node]) -> Value:
-        if not subscripts:
-            return value
-        parts = split_subscripts(subscripts, 2 if value.kind == "identity" else len(value.axes))
-        if value.kind == "identity" and len(parts) == 1:  # I_{M+1}
+        is_identity = value.kind == "identity"
+        parts = split_subscripts(subscripts, 2 if is_identity else len(value.axes))
+        if not parts or (is_identity and len(parts) == 1):  # I_{M+1} gives only the size
             return value
         return value.at(*map(self._subscript, parts))
 
     def named(self, node: Node, arguments: Sequence[Node] | None = None) -> Value:
         """The value of a name, with its subscripts and, if it is called, its arguments."""
-        if self.bound and (shown_name := plain(node)) in self.bound and arguments is None:
-            self.uses |= {shown_name} & self.scope.given.keys()
-            return self.bound[shown_name]
+        if self.bound and arguments is None and (text := plain(node)) in self.bound:
+            self.uses |= {text} & self.scope.given.keys()
+            return self.bound[text]
         name, subscripts = self.scope.split_label(node)
         if self.free_letters.get(name) is not None and not subscripts:
             return Value(self.free_letters[name])
-        if name in self.bound and self.bound[name].axes:
-            self.uses.add(name)
-            return self.subscripted(self.bound[name], subscripts)
         meaning = self._chosen(name, subscripts, arguments is not None)
         if meaning is None:
             return self._undeclared(name, subscripts, node, arguments)
@@ -181,109 +163,113 @@ class Names:
         self.derivatives += meaning.derivatives
         value = meaning.value
         if unknown := self.scope.unknown_behind(name):
-            is_starred = name.replace(BOLD, "").lower() != unknown.lower()
-            self.uses |= {STARRED} if is_starred else set()
-            self.doubts |= {"any_unknown"} if is_starred else set()
-            if self.reading.any_unknown and not is_starred:
+            if name.replace(BOLD, "").lower() != unknown.lower():
+                self.uses.add(STARRED)
+                self.doubts.add("any_unknown")
+            elif self.reading.any_unknown:
                 value = _any_other(value)
         if arguments is not None and meaning.parameters:
-            value = self._called(meaning, arguments, node)
+            value = self._called(value, meaning.parameters, arguments)
+        if self.reading.entries and meaning.is_shorthand and node.kind == "name" and len(value.axes) == 1:
+            return value.at(self._index_along(value.axes[0]))
         return self.subscripted(value, subscripts)
+
+    def _called(self, function: Value, parameters: Sequence[Expr], arguments: Sequence[Node]) -> Value:
+        return called(function, parameters, [self.value(node) for node in arguments if node.kind != "dots"])
+
+    def _index_along(self, axis: Index) -> Expr:
+        """The innermost bound index with the axis's range, or else the usual free one."""
+        bound = (each.body for each in reversed(self.bound.values()) if type(each.body) is Index)
+        return next(
+            (each for each in (*bound, *self.scope.indices.values()) if each.range == axis.range), axis
+        )
 
     def _chosen(self, name: str, subscripts: Sequence[Node], is_called: bool) -> Meaning | None:
         found = self.meanings(name)
         if len(found) < 2:
             return found[0] if found else None
-        if not subscripts and not is_called and BOLD not in name:
-            self.doubts.add("vectors")
-        wants_axes = bool(subscripts) or (not is_called and (BOLD in name or self.reading.vectors))
+        is_plain = not subscripts and not is_called and BOLD not in name
+        has_shorthand = any(meaning.is_shorthand for meaning in found)
+        if is_plain:
+            self.doubts |= {"vectors", "entries"} if has_shorthand else {"vectors"}
+        wants_axes = (
+            self.reading.vectors or (self.reading.entries and has_shorthand) if is_plain else not is_called
+        )
+        needed = len(split_subscripts(subscripts, None))
 
         def misfit(meaning: Meaning) -> tuple[bool, ...]:
             axes = len(meaning.value.axes)
-            is_short = len(split_subscripts(subscripts, None)) > axes
-            return is_short, bool(axes) != wants_axes, bool(meaning.parameters) != is_called
+            return (
+                axes < needed,
+                bool(meaning.parameters) < is_called,
+                bool(axes) != (wants_axes or needed > 0),
+                bool(meaning.parameters) != is_called,
+            )
 
-        own_bold = BOLD in name and name in self.scope.own and not self.scope.own[name][0].is_under_way
-        return found[0] if own_bold and not misfit(found[0])[0] else min(found, key=misfit)
+        is_own_bold = BOLD in name and any(not each.is_under_way for each in self.scope.own.get(name, ()))
+        return found[0] if is_own_bold and not misfit(found[0])[0] else min(found, key=misfit)
 
     def _undeclared(
         self, name: str, subscripts: Sequence[Node], node: Node, arguments: Sequence[Node] | None
     ) -> Value:
-        light = name.replace(BOLD, "")
-        if (
-            name.endswith(PRIME)
-            and not self.scope.is_index_letter(name)
-            and (primed := self._primed(node, arguments))
-        ):
+        """A built-in name, an index, or something arbitrary, for which a claim must hold whatever it is."""
+        light, is_index = name.replace(BOLD, ""), self.scope.is_index_letter(name)
+        if name.endswith(PRIME) and not is_index and (primed := self._primed(node, arguments)):
             return primed
-        if arguments is not None:
-            self.uses.add(UNDEFINED + name)
-            return Value(sympy.Function(plain(node).replace(PRIME, "′"))(*map(self.scalar, arguments)))
-        if light in ("π", "e") and not subscripts:
-            self.uses |= {"exp"} if light == "e" else set()
-            return Value(S.Pi if light == "π" else EULER)
-        if light == "∞":
-            raise fault("The checker cannot judge infinite sums and limits.", node, Beyond)
-        if (light == "I" and not self.scope.is_free) or (light == "δ" and subscripts):
-            return self.subscripted(Value(S.One, kind="identity"), subscripts)
-        if self.scope.indices and self.scope.is_index_letter(name) and not subscripts:
-            return Value(self.free_index(name, node))
+        if arguments is None:
+            if light in ("π", "e") and not subscripts:
+                self.uses |= {"exp"} if light == "e" else set()
+                return Value(S.Pi if light == "π" else EULER)
+            if light == "∞":
+                raise fault("The checker cannot judge infinite sums and limits.", node, Beyond)
+            if (light == "I" and not self.scope.is_free) or (light == "δ" and subscripts):
+                return self.subscripted(Value(S.One, kind="identity"), subscripts)
+            if self.scope.indices and is_index and not subscripts:
+                return Value(self.free_index(name))
         self.uses.add(UNDEFINED + name)
-        symbol = Symbol(shown(light), real=True)
+        if arguments is not None:
+            return Value(sympy.Function(plain(node).replace(PRIME, "′"))(*map(self.scalar, arguments)))
+        return self._arbitrary(name, subscripts)
+
+    def _arbitrary(self, name: str, subscripts: Sequence[Node]) -> Value:
+        light = name.replace(BOLD, "")
+        symbol, array = Symbol(shown(light), real=True), self.scope.arrays.get(light)
         if subscripts:
             positions = [self._subscript(part) for part in split_subscripts(subscripts, None)]
-            array = self.scope.arrays.get(light) or Array(symbol)
-            if (
-                len(array.args) == 1
-                and all(type(position) is Index for position in positions)
-                and not self.scope.is_free
-            ):
-                array = self.scope.arrays[light] = Array(symbol, *(p.called("@") for p in positions))
-            return Value(Entry(array, *positions))
-        if self.scope.free_index is not None:
-            self.doubts.add("vectors")
-            if (
-                (known := self.scope.arrays.get(light))
-                or BOLD in name
-                or (self.reading.vectors and light.isascii())
-            ):
-                axes = [self.scope.free_index.called("@")] * (1 + light[0].isupper())
-                array = self.scope.arrays[light] = known or Array(symbol, *axes)
-                placed = [axis.called(f"@{at}") for at, axis in enumerate(array.args[1:])]
-                return Value(Entry(array, *placed), tuple(placed))
-        return Value(symbol)
+            if array is None and not self.scope.is_free and all(type(each) is Index for each in positions):
+                array = self.scope.arrays[light] = Array(symbol, *(each.called("@") for each in positions))
+            return Value(Entry(array or Array(symbol), *positions))
+        if self.scope.free_index is None:
+            return Value(symbol)
+        self.doubts.add("vectors")
+        if array is None and (BOLD in name or (self.reading.vectors and light.isascii())):
+            array = Array(symbol, *[self.scope.free_index.called("@")] * (1 + light[0].isupper()))
+        return Value(symbol) if array is None else array_value(array)
 
     def _primed(self, node: Node, arguments: Sequence[Node] | None) -> Value | None:
         """X′ is a transpose, and f′ a derivative."""
         head = node if node.kind == "name" else bare(node.kids[0])
-        base = head.text.rstrip(PRIME)
-        primes = len(head.text) - len(base)
-        unprimed = node.replaced(head, head._replace(text=base))
-        meaning = self._chosen(*self.scope.split_label(unprimed), arguments is not None)
-        if meaning is None:
+        primes = head.text.count(PRIME)
+        unprimed = node.replaced(head, head._replace(text=head.text.rstrip(PRIME)))
+        name, subscripts = self.scope.split_label(unprimed)
+        if (meaning := self._chosen(name, subscripts, arguments is not None)) is None:
             return None
-        if meaning.value.axes and not meaning.parameters and primes == 1 and node.kind == "name":
+        if meaning.value.axes and not meaning.parameters and primes == 1 and not subscripts:
             return values.transposed(self.named(unprimed))
         value = meaning.value
         for _ in range(primes):
             value = self.differentiated(value, self.sole_variable(value, meaning.parameters, node))
-        self.uses |= {*meaning.uses}
-        if arguments and len(value.axes) == 1 and (argument := self.value(arguments[0])).is_scalar:
-            return value.at(*argument.body.args[1:]) if type(argument.body) is Entry else None
-        if arguments and meaning.parameters:
-            value = self._called(Meaning(value, meaning.uses, meaning.parameters), arguments, node)
-        return self.subscripted(value, self.scope.split_label(unprimed)[1])
+        self.uses |= meaning.uses
+        if arguments and len(value.axes) == 1 and (at := self.value(arguments[0])).is_scalar:
+            return value.at(*at.body.args[1:]) if type(at.body) is Entry else None  # E′(w_i)
+        return self.subscripted(self._called(value, meaning.parameters, arguments or ()), subscripts)
 
     def sole_variable(self, value: Value, parameters: Sequence[Expr], node: Node) -> Value:
         """What a prime or a bare ∇ differentiates by."""
         symbols = [part for part in free(value.body) if part.is_Symbol and not part.is_integer]
-        unknowns = list(self.scope.unknowns.values())
-        for choices in (
-            parameters,
-            unknowns,
-            symbols or [Symbol("x")],
-            [s for s in symbols if s.name == "x"],
-        ):
+        unknowns = [unknown for unknown in self.scope.unknowns.values() if unknown in free(value.body)]
+        usual = [symbol for symbol in symbols if symbol.name == "x"]
+        for choices in (parameters, unknowns, symbols or [Symbol("x")], usual):
             if len(choices) == 1:
                 return array_value(choices[0]) if type(choices[0]) is Array else Value(choices[0])
         raise fault("Say what this derivative is taken with respect to.", node, Beyond)
@@ -301,87 +287,29 @@ class Names:
             return False
         name, subscripts = self.scope.split_label(head)
         meaning = self._chosen(name if self.meanings(name) else name.rstrip(PRIME), subscripts, True)
-        if len(bracket.kids) > 1:
-            return all(item.kind != "dots" for item in bracket.kids) or bool(meaning and meaning.parameters)
-        [inside] = bracket.kids
+        inside, *others = bracket.kids
+        if meaning is not None and meaning.parameters:
+            terms = [term.kids[0] if term.kind == "sign" else term for term in inside.kids]
+            return inside.kind != "add" or all(plain(term) != plain(head) for term in terms)  # y(1 − y)
+        if others:
+            return all(item.kind != "dots" for item in others) and not (meaning and meaning.is_symbol)
         if meaning is None:
             is_usual = name.rstrip(PRIME) in _FUNCTION_LETTERS or name.endswith(PRIME)
-            return (
-                is_usual
-                and bracket.text == "("
-                and not self.scope.is_index_letter(name)
-                and (name != "h" or inside.kind == "name")
-            )
-        if meaning.parameters:
-            parts = (
-                [kid.kids[0] if kid.kind == "sign" else kid for kid in inside.kids]
-                if inside.kind == "add"
-                else []
-            )
-            return not any(is_named(part) and plain(part) == plain(head) for part in parts)
-        return (
-            not meaning.is_symbol
-            and inside.kind == "name"
-            and (meaning.value.is_scalar or bool(subscripts))
-            and self._depends_on(meaning, inside)
-        )
+            return is_usual and bracket.text == "(" and (name != "h" or inside.kind == "name")
+        if meaning.is_symbol or inside.kind != "name" or not (meaning.value.is_scalar or subscripts):
+            return False
+        variables = (variable_of(each.value) for each in self.meanings(inside.text) if each.is_symbol)
+        return not free(meaning.value.body).isdisjoint(variables)  # e_n(w) only says what e_n depends on
 
-    def _depends_on(self, meaning: Meaning, node: Node) -> bool:
-        variables = [
-            part.args[0] if type(part) is Entry else part
-            for m in self.meanings(node.text)
-            if m.is_symbol
-            for part in [m.value.body]
-        ]
-        return any(variable in free(meaning.value.body) for variable in variables)
 
-    def _called(self, meaning: Meaning, nodes: Sequence[Node], head: Node) -> Value:
-        arguments = [self.value(node) for node in nodes if node.kind != "dots"]
-        scalars: dict[Expr, Expr] = {}
-        body = meaning.value.body
-        for parameter in sorted(meaning.parameters, key=lambda parameter: type(parameter) is not Array):
-            if type(parameter) is not Array:
-                if arguments and (chosen := next((a for a in arguments if a.is_scalar), None)):
-                    arguments.remove(chosen)
-                    is_own_square = chosen.body == core.power(parameter, 2) and len(meaning.parameters) > 1
-                    scalars[parameter] = parameter if is_own_square else chosen.body
-                continue
-            own = array_value(parameter)
-            arguments = [
-                a
-                for a in arguments
-                if not (type(a.body) is Entry and a.is_scalar and a.body.args[0] == parameter)
-            ]
-            fitting = [a for a in arguments if len(a.axes) == len(own.axes)]
-            if chosen := next((a for a in fitting if a.axes == own.axes), next(iter(fitting), None)):
-                arguments.remove(chosen)
-                if chosen.body != own.body:
-                    entries = own.with_body(values.aligned(own, chosen)[0][1])
-                    body = with_entries(
-                        body, parameter, lambda *at, v=entries: v.at(*at).body, free(entries.body)
-                    )
-        for extra in arguments:
-            if (
-                len(meaning.parameters) == 1
-                and meaning.value.is_scalar
-                and extra.axes
-                and meaning.parameters[0].is_Symbol
-                and not scalars
-            ):
-                return extra.with_body(
-                    substitute(body, {meaning.parameters[0]: extra.body})
-                )  # entry by entry
-            if not (extra.body.is_Symbol or type(extra.body) is Entry) or len(nodes) <= len(
-                meaning.parameters
-            ):
-                if not (type(extra.body) is Entry and extra.axes):
-                    raise Mismatch(f"{plain(head)} cannot take these arguments.")
-        return meaning.value.with_body(bounded(substitute(body, scalars)))
+def any_index(letter: str) -> Index:
+    """The index of a sum whose range nothing tells."""
+    return index(letter, S.One, Symbol("N", real=True))
 
 
 def _any_other(unknown: Value) -> Value:
     """An arbitrary value of the unknown's shape."""
     if not unknown.axes:
-        return Value(Symbol(f"{unknown.body.name} (any)", **unknown.body.assumptions0))
+        return Value(Symbol(f"any {unknown.body.name}", **unknown.body.assumptions0))
     symbol, *axes = unknown.body.args[0].args
-    return unknown.with_body(Entry(Array(Symbol(f"any {symbol.name}", real=True), *axes), *unknown.axes))
+    return array_value(Array(Symbol(f"any {symbol.name}", real=True), *axes))

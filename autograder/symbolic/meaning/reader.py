@@ -23,23 +23,36 @@ from autograder.symbolic.calculus.expressions import (
     free,
     index,
     substitute,
-    with_entries,
 )
 from autograder.symbolic.calculus.normal import never_negative, tidy
 from autograder.symbolic.calculus.work import spend
 from autograder.symbolic.meaning import values
+from autograder.symbolic.meaning.calls import with_array
 from autograder.symbolic.meaning.dots import find_run, stacked
-from autograder.symbolic.meaning.indices import bound_letter, implied_letter
-from autograder.symbolic.meaning.names import EULER, UNDEFINED, Names, array_value
+from autograder.symbolic.meaning.indices import bound_letter, family, implied_letter
+from autograder.symbolic.meaning.names import EULER, UNDEFINED, Names, any_index
 from autograder.symbolic.meaning.scope import is_named
-from autograder.symbolic.meaning.values import Mismatch, Value, fault
+from autograder.symbolic.meaning.values import Mismatch, Value, array_value, fault
 from autograder.symbolic.notation.grammar import Beyond, Node
 from autograder.symbolic.notation.printer import plain
 from autograder.symbolic.notation.source import Unreadable
 from autograder.symbolic.notation.syntax import bare, made
-from autograder.symbolic.notation.vocabulary import BOLD, PRIME, TRANSPOSE
+from autograder.symbolic.notation.vocabulary import BOLD, FUNCTIONS, PRIME, TRANSPOSE, marked
 
 _MAX_DIGITS = 1000
+_SCALAR_FUNCTIONS = {
+    *FUNCTIONS.values(),
+    "Abs",
+    "norm",
+    "root",
+    "factorial",
+    "binomial",
+    "gamma",
+    "floor",
+    "ceiling",
+    "Max",
+    "Min",
+} - {"det"}
 _ARGUMENTS = {
     "log": (1, 2),
     "root": (2,),
@@ -85,9 +98,9 @@ class Reader(Names):
             case "mul":
                 return self._product(kids)
             case "frac":
-                return values.product(self.value(kids[0]), self._reciprocal(kids[1]))
+                return values.product(self.value(kids[0]), self._inverted(self.value(kids[1]), kids[1]))
             case "pow":
-                return self._power(kids[0], kids[1], self.value)
+                return self._power(kids[0], kids[1])
             case "group" if len(kids) == 1:
                 return self.value(kids[0])
             case "group":
@@ -103,7 +116,9 @@ class Reader(Names):
             case "cases":
                 return self._cases(kids)
             case "at":
-                return self._evaluated(self.value(kids[0]), kids[1:])
+                return self._evaluated(kids[0], kids[1:])
+            case "rel" if len(kids) == 2 and node.text in "=≠":
+                return Value(self._indicator(node))
             case "dots":
                 raise fault("The checker cannot tell what these dots stand for.", node, Beyond)
         raise fault("A relation cannot stand inside a formula.", node, Unreadable)
@@ -129,9 +144,8 @@ class Reader(Names):
 
     def _product(self, factors: Sequence[Node]) -> Value:
         if any(map(_is_dots, factors)):
-            return self._with_dots(
-                [f.kids[0] if f.kind == "op" and f.text != "/" else f for f in factors], Chained, core.mul
-            )
+            operands = [each.kids[0] if each.kind == "op" and each.text != "/" else each for each in factors]
+            return self._with_dots(operands, Chained, core.mul)
         parts: list[Value] = []
         at = 0
         while at < len(factors):
@@ -140,8 +154,9 @@ class Reader(Names):
             value = self._call(head, factors[at]) if at < len(factors) else None
             at += value is not None
             value = value or self.value(head)
-            if factor[:2] == ("op", "/"):
-                value = self._inverted(value, head)
+            value = self._inverted(value, head) if factor[:2] == ("op", "/") else value
+            if parts and len(parts[-1].axes) == len(value.axes) == 2:  # wᵀΦᵀΦ is wᵀ(ΦᵀΦ)
+                value = values.product(parts.pop(), value)
             parts.append(value)
         if all(part.is_scalar for part in parts):
             return Value(core.mul(*(part.body for part in parts)))
@@ -154,27 +169,22 @@ class Reader(Names):
             bracket = bracket.kids[0]
         if bracket.kind != "group" or bracket.text == "{":
             return None
-        if head.kind == "diff":
+        if bracket.kids[0].kind == "rel" and head.text.replace(BOLD, "") == "I":
+            return self.value(following)
+        if head.kind == "diff":  # ∂E/∂w_i (w)
             is_point = all(kid.kind == "name" and self.scope.unknown_behind(kid.text) for kid in bracket.kids)
-            return (
-                self.value(head)
-                if is_point and bracket is following and head.kids[0].kind == "name"
-                else None
-            )
+            return self.value(head) if is_point and bracket is following and is_named(head.kids[0]) else None
         name = head.kids[0] if head.kind == "pow" else head
         if not self.is_call(name, bracket):
             return None
         value = self.named(name, bracket.kids)
         if head.kind == "pow":
-            value = self._power(name, head.kids[1], lambda _: value)
+            value = self._raised(value, head.kids[1])
         if bracket is following:
             return value
         stand_in = Node("name", "the call", (), bracket.first, bracket.last)
         self.bound[plain(stand_in)] = value
         return self.value(following.replaced(bracket, stand_in))
-
-    def _reciprocal(self, node: Node) -> Value:
-        return self._inverted(self.value(node), node)
 
     def _inverted(self, value: Value, node: Node) -> Value:
         if value.axes:
@@ -182,44 +192,43 @@ class Reader(Names):
         self.uses |= {"division"} if free(value.body) else set()
         return values.inverse(value)
 
-    def _power(self, base_node: Node, exponent: Node, read: Callable[[Node], Value]) -> Value:
-        letter = exponent.text.replace(BOLD, "") if exponent.kind == "name" else ""
-        if letter == TRANSPOSE or (letter == "T" and not self.scope.is_free):
-            if (
-                base_node.kind == "name"
-                and any(m.value.axes for m in self.meanings(base_node.text))
-                and read == self.value
-            ):
-                base_node = (
-                    base_node
-                    if BOLD in base_node.text or base_node.text + BOLD in self.scope.own
-                    else base_node._replace(text=base_node.text + BOLD)
-                )
-            return values.transposed(read(base_node))
-        if (
-            exponent[:2] == ("group", "(")
-            and base_node.kind == "name"
-            and self._is_upper_index(base_node, exponent)
-        ):
-            return self.named(made("sub", "", [base_node, *exponent.kids]))
-        if base_node[:2] == ("apply", "norm") and exponent[:2] == ("num", "2"):
-            return Value(values.squared_norm(self.value(base_node.kids[0])))
-        base = read(base_node)
-        if letter == "t" and base.axes:
+    def _is_transpose(self, exponent: Node) -> bool:
+        letter = exponent.text.replace(BOLD, "")
+        return exponent.kind == "name" and (letter == TRANSPOSE or (letter == "T" and not self.scope.is_free))
+
+    def _power(self, base: Node, exponent: Node) -> Value:
+        """A superscript, which is not always a power."""
+        if self._is_transpose(exponent):
+            if base.kind == "group" and len(base.kids) > 1:  # a list is a column already
+                return self.value(base)
+            if base.kind == "name" and base.text + BOLD not in self.scope.own and self.meanings(base.text):
+                base = base._replace(text=marked(base.text, BOLD))  # yᵀ is the vector's
+        elif base.kind == "name" and self._is_upper_index(base, exponent):
+            return self.named(made("sub", "", [base, *exponent.kids]))
+        elif base.kind == "sub" and base.kids[0].text == "δ" and base.kids[1].kind == exponent.kind == "name":
+            if len(base.kids) == 2 and not self.meanings("δ"):
+                return self.named(base._replace(kids=(*base.kids, exponent)))
+        elif base.kind == "at" and base.kids[0].kind == "group":  # {w_i}_{i=0}^M
+            return self.value(base)
+        elif base[:2] == ("apply", "norm") and exponent[:2] == ("num", "2"):
+            return Value(values.squared_norm(self.value(base.kids[0])))
+        return self._raised(self.value(base), exponent)
+
+    def _raised(self, base: Value, exponent: Node) -> Value:
+        if self._is_transpose(exponent) or (exponent[:2] == ("name", "t") and base.axes):
             return values.transposed(base)
-        if base.body == EULER:
-            return Value(core.call(sympy.exp, self.scalar(exponent)))
         power = self.scalar(exponent)
+        if base.body == EULER:
+            return Value(core.call(sympy.exp, power))
         self.uses |= {"division"} if free(base.body) and power.is_Rational and power < 0 else set()
         return values.power(base, power)
 
     def _is_upper_index(self, base: Node, bracket: Node) -> bool:
         """x^{(n)}, as some courses number their data."""
-        axes = [meaning.value.axes for meaning in self.meanings(base.text) if meaning.value.axes]
-        position = self.bound.get(bracket.kids[0].text)
-        return bool(
-            axes and position and type(position.body) is Index and position.body.range == axes[0][0].range
-        )
+        position = self.bound.get(bracket.kids[0].text) if bracket[:2] == ("group", "(") else None
+        if position is None or type(position.body) is not Index:
+            return False
+        return any(each.value.axes[:1] == (position.body.called("@0"),) for each in self.meanings(base.text))
 
     def _stacked(self, items: Sequence[Node]) -> Value:
         return stacked([None if _is_dots(item) else self.value(item) for item in items])
@@ -259,29 +268,12 @@ class Reader(Names):
             case "norm" | "Abs" if first.axes:
                 return Value(core.power(values.squared_norm(first), S.Half))
         if (
-            not all(other.is_scalar for other in others)
+            name not in _SCALAR_FUNCTIONS
+            or not all(each.is_scalar for each in others)
             or first.kind == "identity"
-            or not (hasattr(sympy, name) or name in ("lg", "norm"))
-            or name in ("det", "diag")
         ):
             raise fault(f"The checker cannot judge {node.text} here.", node, Beyond)
-        arguments = [first.body, *(other.body for other in others)]
-        if name in ("sqrt", "cbrt", "root"):
-            degree = {"sqrt": S(2), "cbrt": S(3)}.get(name, arguments[-1])
-            return first.with_body(
-                core.power(first.body, 1 / degree if degree.is_Integer and degree else core.power(degree, -1))
-            )
-        if name == "lg":
-            name, arguments = "log", [first.body, S(10)]
-        if not isinstance(function := getattr(sympy, "Abs" if name == "norm" else name), sympy.FunctionClass):
-            raise fault(f"{node.text} cannot be used like this.", node, Unreadable)
-        return first.with_body(
-            core.lower(
-                Expr.__new__(function, *arguments)
-                if name in ("Max", "Min")
-                else core.call(function, *arguments)
-            )
-        )
+        return first.with_body(_function(name, [first.body, *(other.body for other in others)]))
 
     def _big(self, node: Node) -> Value:
         letter_node, low, high, body = node.kids
@@ -290,12 +282,10 @@ class Reader(Names):
             letter = next(iter(self.scope.indices))
         if letter is None:
             raise fault("Say which index this runs over.", node, Unreadable)
-        usual = (self.range_of(letter, [body]) if "none" in (low.kind, high.kind) else None) or index(
-            letter, S.One, Symbol("N", real=True)
-        )
+        usual = self.range_of(letter, [body]) if "none" in (low.kind, high.kind) else None
         ends = (
             end if limit.kind == "none" else tidy(self.scalar(limit))
-            for limit, end in zip((low, high), usual.range, strict=True)
+            for limit, end in zip((low, high), (usual or any_index(letter)).range, strict=True)
         )
         bound = index(letter, *ends)
         if self.scope.is_free:
@@ -377,30 +367,42 @@ class Reader(Names):
             return S.One
         raise fault("The checker can judge only cases of the kind i = j and i ≠ j.", relation, Beyond)
 
-    def _evaluated(self, value: Value, points: Sequence[Node]) -> Value:
+    def _evaluated(self, body: Node, points: Sequence[Node]) -> Value:
+        """An expression with a subscript such as `w = w*`."""
+        if body.text.replace(BOLD, "") in ("1", "I") and points[0].kind == "rel":
+            return Value(self._indicator(points[0]))
+        value = self.value(body)
+        if body.kind == "group" and self.scope.indices and self.scope.is_index_letter(points[0].text):
+            return family(value, body)
         for point in points:
             if point.kind != "rel":
                 if not self.scope.unknown_behind(point.text):
                     raise fault("Say what takes this value, as in x = 2.", point, Beyond)
                 continue
             variable, place = map(self.value, point.kids[:2])
-            if variable.body == place.body:
-                continue
+            if body.kind == "group" and type(variable.body) is Index and place.body == variable.body.range[0]:
+                return family(value, body)
             if variable.axes and type(variable.body) is Entry:
-                entries = variable.with_body(values.aligned(variable, place)[0][1])
-                value = value.with_body(
-                    with_entries(
-                        value.body,
-                        variable.body.args[0],
-                        lambda *at, v=entries: v.at(*at).body,
-                        free(entries.body),
-                    )
-                )
+                value = value.with_body(with_array(value.body, variable.body.args[0], place))
             elif (variable.body.is_Symbol or type(variable.body) is Index) and place.is_scalar:
                 value = value.with_body(substitute(value.body, {variable.body: place.body}))
-            else:
+            elif variable.body != place.body:
                 raise fault("The checker cannot put this value in.", point, Beyond)
         return value
+
+
+def _function(name: str, arguments: list[Expr]) -> Expr:
+    if name in ("sqrt", "cbrt", "root"):
+        degree = {"sqrt": S(2), "cbrt": S(3)}.get(name, arguments[-1])
+        return core.power(
+            arguments[0], 1 / degree if degree.is_Integer and degree else core.power(degree, -1)
+        )
+    if name == "lg":
+        return _function("log", [*arguments, S(10)])
+    function = getattr(sympy, "Abs" if name == "norm" else name)
+    return core.lower(
+        Expr.__new__(function, *arguments) if name in ("Max", "Min") else core.call(function, *arguments)
+    )
 
 
 def _is_dots(node: Node) -> bool:

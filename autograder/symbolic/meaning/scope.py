@@ -1,6 +1,7 @@
 """The names in force: those that the question gives, and those that the student defines, before or after use."""
 
 from dataclasses import dataclass, field, replace
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from sympy import Expr
@@ -41,6 +42,15 @@ class Definition:
     outcome: Meaning | Unreadable | None = None
     is_under_way: bool = False
 
+    @property
+    def may_have_axes(self) -> bool:
+        if isinstance(self.outcome, Meaning):
+            return bool(self.outcome.value.axes)
+        parts = self.body.walk() if self.body else ()
+        return bool(self.pattern.letters) or any(
+            p.kind == "matrix" or p.text == "I" or (p.kind == "group" and len(p.kids) > 2) for p in parts
+        )
+
 
 @dataclass
 class Scope:
@@ -52,6 +62,7 @@ class Scope:
     is_free: bool = False  # there is no question, so every letter is a variable
     own: dict[str, list[Definition]] = field(default_factory=dict)
     arrays: dict[str, Array | None] = field(default_factory=dict)  # undeclared, with the axes first seen
+    depth: int = 0  # how many definitions are being worked out
 
     def for_one_text(self) -> "Scope":
         return replace(self, own={}, arrays={})
@@ -83,31 +94,26 @@ class Scope:
         name, first = bare(node.kids[0]).text, node.kids[1]
         letters = name.rstrip(MARKS)
         labelled = marked(f"{letters}_{plain(first).replace(' ', '')}", name[len(letters) :])
-        if any(key in self.given or key in self.own for key in (labelled, labelled.rstrip(MARKS))):
-            return labelled, node.kids[2:]
-        if self.is_free:
-            is_label = letters not in self.arrays and letters != "δ"
-        else:
-            names = [part.text for part in first.walk() if part.kind == "name"]
-            base = self.unknown_behind(name) or name.replace(BOLD, "")
-            has_axes = (
-                base in ("δ", "I")
-                or base in self.arrays
-                or any(meaning.value.axes for meaning in self.given.get(base, ()))
-            )
-            has_axes |= any(
-                definition.pattern.letters or not names
-                for definition in self.own.get(name, self.own.get(base, ()))
-                if definition.pattern.letters or definition.body and _may_be_array(definition.body)
-            )
-            is_position = (
-                self.is_index_letter(n)
-                or self.is_size(n)
-                or (has_axes and len(n) == 1 and n.isascii() and n.islower() and n not in self.given)
-                for n in names
-            )
-            is_label = not all(is_position) or not (has_axes or any(map(self.is_index_letter, names)))
+        is_known = any(key in self.given or key in self.own for key in (labelled, labelled.rstrip(MARKS)))
+        is_label = is_known or not self._is_position(name, first)
         return (labelled, node.kids[2:]) if is_label else (name, node.kids[1:])
+
+    def _is_position(self, name: str, subscript: Node) -> bool:
+        """Whether a subscript picks an entry, rather than being part of the name."""
+        if self.is_free:
+            return name.rstrip(MARKS) in (*self.arrays, "δ")
+        letters = [part.text for part in subscript.walk() if part.kind == "name"]
+        others = [each for each in letters if not self.is_index_letter(each) and not self.is_size(each)]
+        if not others and any(map(self.is_index_letter, letters)):
+            return True
+        base = self.unknown_behind(name) or name.replace(BOLD, "")
+        has_axes = (
+            base in ("I", *self.arrays)
+            or (base == "δ" and len(letters) + len(subscript.kids) > 1)
+            or any(meaning.value.axes for meaning in self.given.get(base, ()))
+            or any(each.may_have_axes for each in self.own.get(name) or self.own.get(base, ()))
+        )
+        return has_axes and all(each in ascii_lowercase and each not in self.given for each in others)
 
     def pattern(self, node: Node) -> Pattern | None:
         """The name that the node would define, if it has the look of one."""
@@ -128,7 +134,3 @@ class Scope:
 
 def is_named(node: Node) -> bool:
     return node.kind == "name" or (node.kind == "sub" and bare(node.kids[0]).kind == "name")
-
-
-def _may_be_array(body: Node) -> bool:
-    return any(node.kind == "matrix" or (node.kind == "group" and len(node.kids) > 2) for node in body.walk())

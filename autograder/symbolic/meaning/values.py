@@ -6,7 +6,17 @@ from typing import Literal
 from sympy import Expr, Integer, S
 
 from autograder.symbolic.algebra import core
-from autograder.symbolic.calculus.expressions import Delta, Index, Inverse, Total, free, fresh, substitute
+from autograder.symbolic.calculus.expressions import (
+    Array,
+    Delta,
+    Entry,
+    Index,
+    Inverse,
+    Total,
+    free,
+    fresh,
+    substitute,
+)
 from autograder.symbolic.calculus.normal import constant, count, minus, tidy
 from autograder.symbolic.notation.grammar import Beyond, Node
 from autograder.symbolic.notation.source import Unreadable
@@ -67,6 +77,11 @@ def _placed(axes: tuple[Index, ...]) -> tuple[Index, ...]:
 def tensor(body: Expr, *axes: Index) -> Value:
     """The vector or matrix whose entry at these indices is `body`."""
     return Value(substitute(body, dict(zip(axes, _placed(axes), strict=True))), _placed(axes))
+
+
+def array_value(array: Array) -> Value:
+    axes = _placed(array.args[1:])
+    return Value(Entry(array, *axes), axes)
 
 
 def _along(position: Index, axis: Index) -> Expr:

@@ -30,11 +30,22 @@ def settle_brackets(tokens: list[Token]) -> list[tuple[Token, int]]:
                 stack.pop()
             if len(stack) > 1 and tokens[stack[-1].at].kind == opener:
                 pair = stack.pop()
-                is_in_argument = opener == "OPEN" and len(stack) > 1 and tokens[stack[-1].at].kind == "ARG"
-                if is_in_argument or _settle(tokens, pair, at):
-                    partners[pair.at] = at
+                outer = stack[-1]
+                is_nested = outer.at >= 0 and all(tokens[n].kind != "BREAK" for n in outer.inside[-50:])
+                if opener == "BEGIN":
+                    stays = _settle_environment(tokens, pair, at)
+                elif (
+                    pair.at
+                    and tokens[pair.at - 1].kind == "FUNC"
+                    and tokens[pair.at - 1].text in _STATEMENT_CALLS
+                ):
+                    stays = False
+                    _open_statement_call(tokens, pair, at)
+                    outer.inside += [n for n in pair.inside if tokens[n].kind in ("REL", "PROSE")][:1]
                 else:
-                    stack[-1].inside += [n for n in pair.inside if tokens[n].kind == "REL"][:1]
+                    stays = opener == "ARG" or is_nested or _settle(tokens, pair, at)
+                if stays:
+                    partners[pair.at] = at
         else:
             stack[-1].inside.append(at)
 
@@ -53,44 +64,39 @@ def _become(tokens: list[Token], at: int, kind: str, text: str = "") -> None:
     tokens[at] = tokens[at]._replace(kind=kind, text=text)
 
 
+def _open_statement_call(tokens: list[Token], pair: _Pair, end: int) -> None:
+    """`Eq(a, b)` becomes `a = b`."""
+    sign = _STATEMENT_CALLS[tokens[pair.at - 1].text]
+    for at in pair.inside:
+        if tokens[at].kind in ("COMMA", "BREAK"):
+            _become(tokens, at, *(sign if tokens[at].kind == "COMMA" else ("GONE", "")))
+    for at in (pair.at - 1, pair.at, end):
+        _become(tokens, at, "GONE")
+    if [token.text for token in tokens[end + 1 : end + 3]] in (["|", "Eq"], ["&", "Eq"]):
+        _become(tokens, end + 1, "PROSE", "or" if tokens[end + 1].text == "|" else "and")
+
+
 def _settle(tokens: list[Token], pair: _Pair, end: int) -> bool:
-    """Rewrite a pair in place. Returns whether it is still a pair of brackets."""
-    opener, before = tokens[pair.at], tokens[pair.at - 1] if pair.at else tokens[end]
+    """Take the brackets off a remark or a list of equations. Returns whether they stay."""
+    opener, before = tokens[pair.at], tokens[pair.at - 1] if pair.at else None
     kinds = {tokens[at].kind for at in pair.inside}
-    if opener.kind == "BEGIN":
-        return _settle_environment(tokens, pair, end)
-    if opener.kind == "ARG":
+    if not kinds & {"REL", "PROSE", "ARROW"}:
         return True
-    if before.kind == "FUNC" and before.text in _STATEMENT_CALLS:
-        for at in pair.inside:
-            if tokens[at].kind == "COMMA":
-                _become(tokens, at, *_STATEMENT_CALLS[before.text])
-            elif tokens[at].kind == "BREAK":
-                _become(tokens, at, "GONE")
-        for at in (pair.at - 1, pair.at, end):
-            _become(tokens, at, "GONE")
-        if end + 2 < len(tokens) and tokens[end + 2].text == "Eq" and tokens[end + 1].text in ("|", "&"):
-            _become(tokens, end + 1, "PROSE", "or" if tokens[end + 1].text == "|" else "and")
-        return False
-    if not kinds & {"REL", "PROSE", "ARROW"} or _within_piecewise(tokens, pair.at):
-        return True
-    if "BREAK" in kinds and "REL" in kinds and opener.text != "[":
+    if kinds >= {"BREAK", "REL"} and opener.text != "[":
         return False  # a stray bracket must not swallow the lines below
-    is_remark = opener.text == "(" and pair.at > 0 and before.kind not in ("BREAK", "ARROW")
+    is_test = [tokens[at].kind for at in pair.inside] == ["NAME", "REL", "NAME"]
+    if (
+        is_test
+        and before
+        and (
+            opener.text == "["
+            or (before.end + 1 >= opener.start and before.text[:1] in ("1", "I") and before.text)
+        )
+    ):
+        return True  # an indicator, as in 1[i = j]
+    is_remark = opener.text == "(" and before is not None and before.kind not in ("BREAK", "ARROW")
     _become(tokens, pair.at, "PROSE", "(" if is_remark else "")
     _become(tokens, end, "PROSE", ")" if is_remark else "")
-    return False
-
-
-def _within_piecewise(tokens: list[Token], at: int) -> bool:
-    """Whether SymPy's `Piecewise(` is open at this place. Its brackets hold conditions."""
-    depth = 0
-    for position in range(at, max(at - 300, 0), -1):
-        depth += (tokens[position].kind == "CLOSE") - (tokens[position].kind == "OPEN")
-        if tokens[position - 1].text == "Piecewise" and depth < 0:
-            return True
-        if tokens[position].kind == "BREAK":
-            break
     return False
 
 
@@ -127,8 +133,7 @@ def _settle_environment(tokens: list[Token], pair: _Pair, end: int) -> bool:
             or (is_braced and token.kind in ("PROSE", "GAP"))
         ):
             _become(tokens, at, "CELL")
-    if is_braced:
-        for at in range(pair.at, end):  # "(i = j)" was taken for a remark
-            if tokens[at].kind == "PROSE":
-                _become(tokens, at, "CELL")
+    for at in range(pair.at, end) if is_braced else ():
+        if tokens[at].kind == "PROSE":  # "(i = j)" was taken for a remark
+            _become(tokens, at, "CELL")
     return True

@@ -1,5 +1,6 @@
 """The grammar of one side of an equation. It finds brackets, scripts and sums; `syntax` gives runs their shape."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -45,11 +46,11 @@ class Node(NamedTuple):
             pending += reversed(node.kids)
 
     def replaced(self, old: "Node", new: "Node") -> "Node":
-        if self is old or not self.kids:
-            return new if self is old else self
-        return Node(
-            self.kind, self.text, tuple(kid.replaced(old, new) for kid in self.kids), self.first, self.last
-        )
+        """The tree with one node changed. Parts that do not hold it stay the same objects."""
+        if self is old:
+            return new
+        kids = tuple(kid.replaced(old, new) for kid in self.kids)
+        return self if all(map(operator.is_, kids, self.kids)) else self._replace(kids=kids)
 
 
 class Beyond(Unreadable):

@@ -1,18 +1,18 @@
 """Raw pieces → the grammar's tokens. Decoration is dropped, and every TeX argument gets explicit bounds."""
 
+import itertools
 import re
 import unicodedata
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from autograder.symbolic.notation import arguments
 from autograder.symbolic.notation import vocabulary as known
 from autograder.symbolic.notation.macros import Stream, expand
+from autograder.symbolic.notation.regions import CLOSERS, Setting, cut_regions
 from autograder.symbolic.notation.source import MAX_NESTING, TOO_DEEP, Source, Token, Unreadable
-from autograder.symbolic.notation.vocabulary import BOLD, INDEX_LETTERS, PRIME, STAR, marked
+from autograder.symbolic.notation.vocabulary import BOLD, PRIME, STAR, marked
 from autograder.symbolic.notation.words import is_spelled, read_run
 
-Setting = Literal["display", "inline", "bare"]
-_CLOSERS = {"$$": "$$", "$": "$", r"\[": r"\]", r"\(": r"\)"}
 _STARS = frozenset({"*", "∗", "⋆", "★", r"\*", r"\ast", r"\star"})
 _NOTHING = Token("END", "", 0, 0)
 
@@ -25,7 +25,7 @@ class Region(NamedTuple):
 def read_regions(source: Source) -> list[Region]:
     """The text's formulas, and the bare text between them, which may hold formulas too."""
     regions = []
-    for setting, pieces in _cut(expand(source.pieces())):
+    for setting, pieces in cut_regions(expand(source.pieces())):
         labelled: list[list[Token]] = []
         try:
             regions.append(Region(setting, _Lexer(pieces, setting == "bare", 0, labelled).run()))
@@ -34,55 +34,6 @@ def read_regions(source: Source) -> list[Region]:
             regions.append(Region(setting, [Token("ERROR", error.message, at.start, at.end)]))
         regions += [Region("inline", tokens) for tokens in labelled]
     return regions
-
-
-def _environment(pieces: list[Token], at: int) -> str:
-    return "".join(piece.text for piece in pieces[at + 1 : at + 4] if piece.kind == "RUN")
-
-
-def _cut(pieces: list[Token]) -> Iterator[tuple[Setting, list[Token]]]:
-    start = at = 0
-    unclosed = set()
-    while at < len(pieces):
-        opener = pieces[at].text
-        is_environment = opener == r"\begin" and _environment(pieces, at) in known.DISPLAYS - {
-            "array",
-            "cases",
-        }
-        end = None
-        if (is_environment or opener in _CLOSERS) and opener not in unclosed:
-            end = _closing(pieces, at)
-            if end is None and opener != "$":
-                unclosed.add(opener)
-        if end is not None:
-            yield "bare", pieces[start:at]
-            setting: Setting = "inline" if opener in ("$", r"\(") else "display"
-            yield setting, pieces[at:end] if is_environment else pieces[at + 1 : end]
-            start = end + 1
-            if is_environment:
-                start += next(
-                    (n + 1 for n, piece in enumerate(pieces[start : start + 5]) if piece.text == "}"), 0
-                )
-            elif opener == "$" and pieces[end].text == "$$":  # $a$$b$
-                pieces[end], start = pieces[end]._replace(text="$"), end
-            at = start - 1
-        at += 1
-    yield "bare", pieces[start:]
-
-
-def _closing(pieces: list[Token], at: int) -> int | None:
-    opener, depth = pieces[at].text, 0
-    for end in range(at + 1, len(pieces)):
-        text = pieces[end].text
-        if opener == r"\begin":
-            depth += (text == r"\begin") - (text == r"\end")
-            if depth < 0:
-                return end
-        elif text == _CLOSERS[opener] or (opener == "$" and text == "$$"):
-            return end
-        elif opener == "$" and text == "\n" == pieces[end - 1].text:
-            break
-    return None
 
 
 class _Lexer:
@@ -133,7 +84,7 @@ class _Lexer:
             case "NUM" if self.in_prose and self._last.kind == "NAME" and self._touches(piece):
                 self._script("SUB", [piece], piece)
             case "WORD":
-                self._emit("PROSE", piece.text, piece)
+                self._emit("NAME" if self._is_label(piece.text) else "PROSE", piece.text, piece)
             case "SUPERSCRIPT" | "SUBSCRIPT" | "FRACTION":
                 self._unicode(piece)
             case "SIGN":
@@ -190,7 +141,7 @@ class _Lexer:
         elif text in known.SIGNS:
             self._emit(*known.SIGNS[text], piece)
             if text == "\\\\" and re.fullmatch(
-                r"\[-?[\d.]+(pt|mm|em|ex|cm)\]", self._ahead(5).partition("]")[0] + "]"
+                r"\[-?[\d.]+(pt|mm|em|ex|cm)\]", self.stream.ahead(5).partition("]")[0] + "]"
             ):
                 self.stream.group("[", "]")
         elif text in known.SPACES:
@@ -200,13 +151,10 @@ class _Lexer:
             self._command(piece)
         elif text == "}":
             self._emit("BAD", "This } closes nothing.", piece)
-        elif text in _CLOSERS or unicodedata.category(text[0]) in ("So", "No", "Pd", "Mn") or text > "\u2fff":
+        elif text in CLOSERS or unicodedata.category(text[0]) in ("So", "No", "Pd", "Mn") or text > "\u2fff":
             self._emit("PROSE", "", piece)
         else:
             self._emit("BAD", f"The sign {text!r} cannot be read here.", piece)
-
-    def _ahead(self, count: int) -> str:
-        return "".join(self.stream[n].text for n in range(min(count, len(self.stream))))
 
     def _spaced_after(self, count: int) -> bool:
         return len(self.stream) > count and self.stream[count].kind == "SPACE"
@@ -278,13 +226,13 @@ class _Lexer:
             self._emit("POSTFIX", PRIME, piece)
 
     def _bracketed_index(self, opener: Token) -> list[Token]:
-        if not re.match(r"(?:\s*(?:[i-npqrMN](?![A-Za-z])|\d|[-+,]))+\s*\]", self._ahead(12)):
+        if not re.match(r"(?:\s*(?:[i-npqrMN](?![A-Za-z])|\d|[-+,]))+\s*\]", self.stream.ahead(12)):
             return []
         self.stream.appendleft(opener)
         return self._inner(self.stream.group("[", "]") or [])
 
     def _bracketed_limits(self, opener: Token) -> list[Token]:
-        if not re.match(r"\s*[a-z]\s*=[^=]*[])]", self._ahead(16)):
+        if not re.match(r"\s*[a-z]\s*=[^=]*[])]", self.stream.ahead(16)):
             return []
         self.stream.appendleft(opener)
         group = self.stream.group(opener.text, ")" if opener.text == "(" else "]")
@@ -306,103 +254,31 @@ class _Lexer:
         self.stream.skip_spaces()
         first = self.stream.peek()
         if first.text in known.MARK_WORDS and self._mark_name(known.MARK_WORDS[first.text], first):
-            self.stream.popleft()
+            self.stream.popleft()  # E_tilde
             return
-        pieces = self.stream.group()
+        if (pieces := self.stream.group()) == []:
+            return
         if pieces is None and kind == "SUB":
-            pieces = self.stream.group("(", ")")
-        if pieces is None:
-            pieces = self._unbraced_subscript() if kind == "SUB" else self._unbraced_exponent(piece)
-        elif not pieces:
+            pieces = arguments.subscript(self.stream, self._last, self.in_prose)
+        elif pieces is None:
+            pieces = arguments.exponent(self.stream, is_python=piece.text == "**")
+        if kind == "SUP" and pieces and not (pieces := self._after_marks(pieces)):
             return
-        pieces = [part for part in pieces if part.kind != "SPACE"] if len(pieces) < 5 else pieces
-        while kind == "SUP" and pieces and (pieces[0].text in _STARS or pieces[0].text in (PRIME, r"\prime")):
-            mark = pieces.pop(0)
-            if mark.text not in _STARS:
-                self._prime(mark)
-            elif not self._mark_name(STAR, mark):
-                self._emit("BAD", "A star can mark only a name.", mark)
-            if not pieces:
-                return
-        words = [part.text for part in pieces if part.kind == "RUN"]
-        is_label = len(words) == 1 and len(words[0]) > 1
-        is_label = is_label and (words[0] in known.BEST or not set(words[0]) <= INDEX_LETTERS | {*"MND"})
-        is_label &= all(
-            p.kind == "RUN" or p.text in {"{", "}", r"\rm"} | known.TEXTS | known.UPRIGHT for p in pieces
-        )
-        if is_label and not is_spelled(words[0]) and (kind == "SUB" or words[0] in known.BEST):
-            self._script("SUB", [Token("NAME", words[0], pieces[0].start, pieces[-1].end)], piece)
+        if word := arguments.label(pieces, is_subscript=kind == "SUB"):
+            self._script("SUB", [Token("NAME", word, pieces[0].start, pieces[-1].end)], piece)
         else:
             self._script(kind, self._limits(pieces), piece)
 
-    def _unbraced_subscript(self) -> list[Token]:
-        if not self.stream or self.stream[0].kind != "RUN":
-            return self._one_item()
-        run = self.stream[0].text
-        if self._last.kind == "BIG" and (limits := re.match(r"[a-z]=\d+(?:\^|(\.\.+\w))", self._ahead(5))):
-            return [self.stream.popleft() for _ in range(5 if limits[1] else 3)]
-        has_script = len(self.stream) > 1 and self.stream[1].text in ("_", "(")
-        if run[0] in INDEX_LETTERS and run not in known.BEST and not is_spelled(run):
-            length = (
-                2 if run[1:2] in INDEX_LETTERS and self._last.kind != "BIG" and not is_spelled(run[1:]) else 1
-            )
-        else:
-            is_short = len(run) == 2 and run not in known.BEST and not is_spelled(run)
-            length = 1 if is_short and has_script else len(run)
-        pieces = [self.stream.split_first(length)]
-        if (
-            self.in_prose
-            and length == 1
-            and re.match(r",[i-n](?![\w(])", self._ahead(3))
-            and self._last.text.isupper()
-        ):
-            pieces += [self.stream.popleft(), self.stream.popleft()]
-        return pieces
-
-    def _unbraced_exponent(self, operator: Token) -> list[Token]:
-        pieces = [self.stream.popleft()] if self.stream.peek().text in ("-", "+") else []
-        self.stream.skip_spaces()
-        is_python = operator.text == "**"
-        if self.stream.peek().text != "(":
-            first = self.stream.peek()
-            is_whole = first.kind != "RUN" or is_spelled(first.text) or first.text in known.CALLS
-            pieces += self._one_item() if is_whole else [self.stream.split_first(1)]
-            if first.text not in known.FUNCTIONS and first.text not in known.CALLS:
-                if is_python and self._ahead(1) in ("[", "_"):
-                    pieces += self._with_brackets("[", "]") or [self.stream.popleft(), *self._one_item()]
-                return pieces
-        return pieces + self._with_brackets("(", ")")
-
-    def _with_brackets(self, opener: str, closer: str) -> list[Token]:
-        first = self.stream.peek()
-        if (group := self.stream.group(opener, closer)) is None:
-            return []
-        end = group[-1].end if group else first.end
-        return [first, *group, Token("SIGN", closer, end, end + 1)]
-
-    def _one_item(self) -> list[Token]:
-        """One piece, with the arguments that it takes if it is a command."""
-        if not self.stream or self.stream[0].kind == "NEWLINE":
-            return []
-        pieces = [self.stream.popleft()]
-        takes_one = (
-            known.BOLD_FONTS | known.UPRIGHT | known.TEXTS | known.PLAIN_FONTS | {r"\sqrt", *known.ACCENTS}
-        )
-        for _ in range(2 if pieces[0].text in known.FRACTIONS else pieces[0].text in takes_one):
-            argument = self._argument()
-            pieces += [pieces[0]._replace(text="{"), *argument, pieces[0]._replace(text="}")]
-        return pieces
-
-    def _argument(self) -> list[Token]:
-        if not self.stream.peek().text.startswith("\\"):
-            return self.stream.argument()
-        self.stream.skip_spaces()
-        self.depth += 1
-        if self.depth > MAX_NESTING:
-            raise Unreadable(TOO_DEEP)
-        pieces = self._one_item()
-        self.depth -= 1
-        return pieces
+    def _after_marks(self, pieces: list[Token]) -> list[Token]:
+        """Put the stars and primes that an exponent starts with on its base, and return the rest."""
+        for at, mark in enumerate(pieces):
+            if mark.text in (PRIME, r"\prime"):
+                self._prime(mark)
+            elif mark.text in _STARS and not self._mark_name(STAR, mark):
+                self._emit("BAD", "A star can mark only a name.", mark)
+            elif mark.text not in _STARS and mark.kind != "SPACE":
+                return pieces[at:]
+        return []
 
     def _command(self, piece: Token) -> None:
         text, name = piece.text, piece.text[1:]
@@ -411,11 +287,11 @@ class _Lexer:
         elif text in known.FRACTIONS:
             self._emit("FRAC", known.FRACTIONS[text], piece)
             for _ in range(2):
-                self._emit_argument(self._inner(self._argument()), piece)
+                self._emit_argument(self._inner(arguments.argument(self.stream)), piece)
         elif name == "sqrt" and self.stream.peek().text != "(":
             degree = self._inner(self.stream.group("[", "]") or [])
             self._emit("FRAC", "root", piece)
-            self._emit_argument(self._inner(self._argument()), piece)
+            self._emit_argument(self._inner(arguments.argument(self.stream)), piece)
             self._emit_argument(degree or [Token("NUM", "2", piece.start, piece.end)], piece)
         elif name in known.FUNCTIONS:
             self._emit("FUNC", known.FUNCTIONS[name], piece)
@@ -425,9 +301,11 @@ class _Lexer:
         elif text in known.ACCENTS:
             self._accent(known.ACCENTS[text], piece)
         elif text in known.BOLD_FONTS:
-            self._emit_group(_with_mark(self._inner(self._argument(), self.in_prose), BOLD), piece)
+            self._emit_group(
+                _with_mark(self._inner(arguments.argument(self.stream), self.in_prose), BOLD), piece
+            )
         elif text in known.PLAIN_FONTS or text in known.WRAPPERS:
-            self._emit_group(self._inner(self._argument()), piece)
+            self._emit_group(self._inner(arguments.argument(self.stream)), piece)
         elif text in known.TEXTS or text in known.UPRIGHT:
             self._text(piece)
         elif name in ("underbrace", "overbrace"):
@@ -444,7 +322,7 @@ class _Lexer:
             self.stream.take("*")
             self.stream.group("[", "]")
             if self.stream.group("(", ")") is None:
-                self._argument()
+                arguments.argument(self.stream)
             if text not in known.IGNORED_WITH_ARGUMENT:
                 self._emit(
                     *{"hspace": ("GAP", ""), "xrightarrow": ("ARROW", "⇒")}.get(name, ("PROSE", "")), piece
@@ -459,7 +337,7 @@ class _Lexer:
             )
 
     def _accent(self, mark: str, piece: Token) -> None:
-        tokens = self._inner(self._argument())
+        tokens = self._inner(arguments.argument(self.stream))
         names = [token for token in tokens if token.kind in ("NAME", "NUM")]
         if not tokens or tokens[0].kind != "NAME":
             self._emit("BAD", f"{piece.text} needs a letter.", piece)
@@ -475,37 +353,51 @@ class _Lexer:
             ]
 
     def _text(self, piece: Token) -> None:
+        """`\\text` and `\\mathrm` hold prose, or a symbol set upright."""
         self.stream.take("*")
-        pieces = self._argument()
-        content = "".join(part.text for part in pieces)
-        is_upright = piece.text in known.UPRIGHT and not any(part.kind == "SPACE" for part in pieces)
+        pieces = arguments.argument(self.stream)
+        is_upright = piece.text in known.UPRIGHT and all(part.kind != "SPACE" for part in pieces)
+        content = "".join(part.text for part in pieces if not (is_upright and part.text in known.SPACES))
+        following = self.stream.peek().text
         is_symbol = len(content) == 1 and (content.isalnum() or content in "=+-") and pieces[0].kind != "WORD"
-        if content in known.CALLS and self.stream.peek().text in ("(", r"\left"):
+        is_symbol |= is_upright and not re.fullmatch("[a-zA-Z]{3,}|or|if", content)
+        if content in known.CALLS and following in ("(", r"\left"):
             self._emit("FUNC", known.CALLS[content], piece)
-        elif (
-            is_symbol
-            or is_spelled(content)
-            or (is_upright and not re.fullmatch("[a-zA-Z]{3,}|or|if", content))
-        ):
+        elif is_spelled(content):
+            self._letters(Token("RUN", content, piece.start, pieces[-1].end))
+        elif is_symbol:
             tokens = self._inner(pieces)
             self._emit_group(_with_mark(tokens, BOLD) if piece.text == r"\textbf" else tokens, piece)
-        elif content.isalpha() and self._last.kind in ("REL", "ADD", "MUL") and content.isascii():
+        elif content.isalpha() and (self._last.kind in ("REL", "ADD", "MUL") or self._is_label(content)):
             self._emit("NAME", content, piece)
         elif not content.strip():
             self._emit("GAP", "", piece)
         elif self.in_prose or "$" in content:
             self._emit("PROSE", "", piece)
-            for setting, part in _cut(pieces):
+            for setting, part in cut_regions(pieces):
                 self.out += self._inner(part, setting == "bare")
                 self._emit("PROSE", "", piece)
         else:
             self._emit("PROSE", content.strip(), piece)
 
+    def _is_label(self, word: str) -> bool:
+        """Whether the word starts a row and names what follows it, as in "LHS = …"."""
+        last = next((token for token in self.out[:-3:-1] if token.kind != "GAP"), _NOTHING)
+        following = self.stream.ahead(4).replace("&", "").strip()
+        starts_row = last.kind == "BREAK" or (last is _NOTHING and not self.in_prose)
+        return (
+            starts_row
+            and following[:1] in ("=", "-", "+")
+            and following[:2] != "=>"
+            and word.lower() not in known.COMMON_WORDS
+            and (following[0] == "=" or word in known.ACRONYMS)
+        )
+
     def _brace_with_label(self, piece: Token) -> None:
-        tokens = self._inner(self._argument())
+        tokens = self._inner(arguments.argument(self.stream))
         self._emit_group(tokens, piece)
         if self.stream.take("_") or self.stream.take("^"):
-            label = [token for token in self._inner(self._argument()) if token.kind != "REL"]
+            label = [token for token in self._inner(arguments.argument(self.stream)) if token.kind != "REL"]
             if label and label[0].kind == "NAME" and _is_scripted(label) and tokens:
                 self.labelled.append(
                     [
@@ -541,7 +433,7 @@ def _with_mark(tokens: list[Token], mark: str) -> list[Token]:
 def _is_scripted(tokens: list[Token]) -> bool:
     """Whether all that follows the first token is its subscript and exponent."""
     depth = 0
-    for previous, token in zip(tokens, tokens[1:], strict=False):
+    for previous, token in itertools.pairwise(tokens):
         if depth == 0 and token.kind not in ("SUB", "SUP") and previous.kind not in ("SUB", "SUP"):
             return False
         depth += (token.kind == "ARG") - (token.kind == "END_ARG")

@@ -1,5 +1,6 @@
 """A stream of raw pieces, and the expansion of `\\newcommand` and its kin."""
 
+import itertools
 from collections import deque
 from collections.abc import Iterable
 from functools import cache
@@ -22,6 +23,10 @@ class Stream(deque[Token]):
     def peek(self) -> Token:
         """The next piece that is not a space."""
         return next((piece for piece in self if piece.kind != "SPACE"), Token("END", "", 0, 0))
+
+    def ahead(self, count: int) -> str:
+        """The text of the next pieces."""
+        return "".join(piece.text for piece in itertools.islice(self, count))
 
     def take(self, text: str) -> bool:
         if self.peek().text != text:

@@ -6,6 +6,7 @@ import unicodedata
 TILDE, HAT, BAR, BOLD, STAR, PRIME = "\u0303", "\u0302", "\u0304", "\u20d7", "*", "'"
 MARKS = TILDE + HAT + BAR + BOLD + STAR + PRIME
 TRANSPOSE = "⊤"
+EQUALS, INEQUALITIES = ("=", ":=", "=:"), ("<", ">", "≤", "≥")
 INDEX_LETTERS = frozenset("ijklmnpq")
 
 
@@ -70,8 +71,9 @@ MARK_WORDS = {"tilde": TILDE, "hat": HAT, "bar": BAR, "star": STAR}
 COMMON_WORDS = frozenset(
     "so is we to of if it as in at on be or and for all the let get set now but put use has are was its not "  # noqa: SIM905
     "any one two see via iff our can by i.e og er vi af en et el la le de du un se si es da um zu ist und der "
-    "die das mit con que por les des donc soit met dus och att".split()
+    "die das mit con que por les des donc soit met dus och att hence thus then therefore which this".split()
 )
+ACRONYMS = frozenset({"LHS", "RHS", "SSE", "SSR", "RSS", "MSE", "RMS"})
 OR_WORDS = frozenset({"or", "oder", "ou", "eller", "或", "或者", "または", "또는", "или"})
 AND_WORDS = frozenset({"and", "und", "et", "og", "och"})
 
@@ -198,7 +200,7 @@ USUAL_MACROS = r"""
 
 DISPLAYS = frozenset(
     "equation align aligned alignat alignedat eqnarray gather gathered multline split flalign displaymath math "  # noqa: SIM905
-    "array cases dcases IEEEeqnarray".split()
+    "IEEEeqnarray".split()
 )
 MATRICES = frozenset({"matrix", "pmatrix", "bmatrix", "Bmatrix", "smallmatrix"})
 

@@ -5,6 +5,7 @@ import unicodedata
 
 from autograder.symbolic.notation.source import Token
 from autograder.symbolic.notation.vocabulary import (
+    ACRONYMS,
     BAR,
     BIG_WORDS,
     CALLS,
@@ -21,9 +22,8 @@ _SPELLED = {name: ("NAME", letter) for name, letter in GREEK.items()}
 _SPELLED |= {word: ("FUNC", name) for word, name in FUNCTIONS.items()}
 _SPELLED |= {"nabla": ("NAME", "∇"), "grad": ("NAME", "∇"), "partial": ("NAME", "∂"), "oo": ("NAME", "∞")}
 _SPELLED |= {word: ("EXTREME", "min") for word in ("argmin", "argmax")} | {"lim": ("BEYOND", "a limit")}
-_SPELLED |= {word: ("BEYOND", "an integral") for word in ("Integral", "integrate")} | {
-    "True": ("NAME", "True")
-}
+_SPELLED |= {word: ("BEYOND", "an integral") for word in ("Integral", "integrate")}
+_SPELLED |= {word: ("NAME", word) for word in ("True", *ACRONYMS)}
 _INSIDE_RUNS = sorted((word for word in [*_SPELLED, "sum"] if len(word) > 2), key=len, reverse=True)
 _PART = re.compile(
     rf"((?<=d)mu|{'|'.join(_INSIDE_RUNS)}|[A-Za-zα-ωΑ-Ωℓ])([{TILDE}{HAT}{BAR}]*)({'|'.join(MARK_WORDS)})?"

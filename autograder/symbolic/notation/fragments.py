@@ -1,0 +1,146 @@
+"""Tokens → fragments: the stretches of formula between prose, commas, arrows and breaks."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from autograder.symbolic.notation.brackets import settle_brackets
+from autograder.symbolic.notation.lexer import Region
+from autograder.symbolic.notation.regions import Setting
+from autograder.symbolic.notation.source import Token
+
+OPERATORS = ("REL", "ADD", "MUL")
+_SEPARATORS = ("BREAK", "PROSE", "ARROW", "COMMA", "GAP")
+_LONE_NUMBER = re.compile(r"[(\[](\d+([.-]\d+)*[a-z]?|·+|[ivx]+|[a-h]|[A-Z]·?\d+)[)\]]")
+_TRAILING_NUMBER = re.compile(r"\((\d+(\.\d+)*[a-z]?|·+)\)")
+
+Nested = list[tuple[Token, int]]  # each token with its depth in brackets
+
+
+class Between(tuple[Token, ...]):
+    """The separators between two fragments."""
+
+    def has(self, *kinds: str) -> bool:
+        return any(token.kind in kinds for token in self)
+
+    @property
+    def words(self) -> list[str]:
+        """The prose in lower case. A bracket around a remark counts as a word, and so does a colon."""
+        texts = (token.text.lower() for token in self if token.kind == "PROSE" and token.text != ".")
+        return [word for text in texts for word in re.findall(r"\w+|[()]", text) or [""]]
+
+    @property
+    def first_row(self) -> "Between":
+        return Between(self[: next((at for at, token in enumerate(self) if token.kind == "BREAK"), None)])
+
+    @property
+    def last_row(self) -> "Between":
+        return Between(Between(self[::-1]).first_row[::-1])
+
+
+class Fragment(NamedTuple):
+    tokens: Nested
+    setting: Setting
+    before: Between
+    after: Between = Between()
+
+    @property
+    def first(self) -> Token:
+        return self.tokens[0][0]
+
+    @property
+    def has_relation(self) -> bool:
+        return any(token.kind == "REL" and depth == 0 for token, depth in self.tokens)
+
+    @property
+    def is_in_prose(self) -> bool:
+        return bool(self.before.last_row.words or self.after.first_row.words)
+
+
+def read_fragments(regions: Sequence[Region]) -> list[Fragment]:
+    """The fragments in order, without equation numbers and the stray signs of prose."""
+    *cut, end = _cut(regions)
+    kept: list[Fragment] = []
+    carried: tuple[Token, ...] = ()
+    for fragment, following in zip(cut, [*cut[1:], end], strict=False):
+        fragment = _without_dash(fragment._replace(after=following.before))
+        if _is_noise(fragment):
+            carried = (*carried[-20:], *fragment.before)
+        else:
+            kept.append(fragment._replace(before=Between(carried + fragment.before)))
+            carried = ()
+    return kept
+
+
+def _cut(regions: Sequence[Region]) -> Iterator[Fragment]:
+    """The fragments, and then an empty one for what follows the last."""
+    between: list[Token] = []
+    for setting, tokens in regions:
+        edge = [Token("BREAK", "", 0, 0)] * (setting == "display")
+        between += edge
+        current: Nested = []
+        for token, depth in [*_without_idle_gaps(settle_brackets(tokens)), (Token("GAP", "", 0, 0), 0)]:
+            if depth or token.kind not in _SEPARATORS:
+                current.append((token, depth))
+                continue
+            if current := _without_number(current, between, token):
+                yield Fragment(current, setting, Between(between))
+                current, between = [], []
+            between.append(token)
+        between += edge
+    yield Fragment([], "bare", Between(between))
+
+
+def _without_idle_gaps(tokens: Nested) -> Nested:
+    """Wide space next to an operator is only layout, but an indented minus continues the row above."""
+    result: Nested = []
+    for token, depth in tokens:
+        if token.kind == "GAP" and result and (result[-1][0].kind in OPERATORS or token.text == "right."):
+            continue
+        if token.kind in OPERATORS:
+            gaps = next((n for n, (last, _) in enumerate(reversed(result)) if last.kind != "GAP"), 0)
+            starts_row = gaps and (result[-gaps - 1][0].kind == "BREAK" or result[-gaps][0].text == "\n")
+            if gaps and not (starts_row and token.text == "-"):
+                del result[-gaps:]
+        result.append((token, depth))
+    return result
+
+
+def _without_number(tokens: Nested, before: list[Token], after: Token) -> Nested:
+    """The tokens without an equation number, such as `(1.2)` or `⋯ (*)`, at their end."""
+    inside = next((n for n, (_, depth) in enumerate(reversed(tokens[:-1])) if depth == 0), 0)
+    if not inside or tokens[-1][0].kind != "CLOSE":
+        return tokens
+    rest, bracket = tokens[: -inside - 2], [token for token, _ in tokens[-inside - 2 :]]
+    label = "".join(token.text for token in bracket)
+    if not rest:
+        is_apart = any(token.kind in ("GAP", "PROSE") for token in before[-2:]) and after.kind != "COMMA"
+        return [] if _LONE_NUMBER.fullmatch(label) and (is_apart or "." in label) else tokens
+    if not _TRAILING_NUMBER.fullmatch(label):
+        return tokens
+    last = rest[-1][0]
+    if last.kind == "DOTS" or [token.text for token, _ in rest[-2:]] == ["-", "-"]:
+        while rest and (rest[-1][0].kind == "DOTS" or rest[-1][0].text == "-"):
+            rest.pop()
+        return rest
+    is_spaced = last.end < bracket[0].start and last.kind not in (*OPERATORS, "FUNC")
+    is_factor = last.kind in ("NUM", "CLOSE") and last.text != "0" and all(t.kind != "BIG" for t, _ in rest)
+    return rest if is_spaced and not is_factor else tokens
+
+
+def _without_dash(fragment: Fragment) -> Fragment:
+    """A dash between a formula and a sentence is punctuation."""
+    tokens = list(fragment.tokens)
+    while tokens and tokens[-1][0].text == "-" and len(fragment.after.first_row.words) > 1:
+        tokens.pop()
+    return fragment._replace(tokens=tokens)
+
+
+def _is_noise(fragment: Fragment) -> bool:
+    """Signs with no operand. Only a lone relation, as between two inline formulas, means something."""
+    kinds = {token.kind for token, _ in fragment.tokens}
+    if kinds & {"NAME", "NUM", "ERROR", "BEGIN", "BEYOND"}:
+        return False
+    if "REL" in kinds:
+        return bool(fragment.after.first_row.words)
+    return "BAD" not in kinds or fragment.setting != "display"

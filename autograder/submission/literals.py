@@ -4,10 +4,10 @@ import re
 
 # A string that is never closed matches too, or the search would start again at each quote inside it.
 STRING = (
-    r'"""(?:[^"\\]++|\\.|"(?!""))*+(?:""")?'
-    r"|'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?"
-    r'|"(?:[^"\\\n]++|\\.)*+"?'
-    r"|'(?:[^'\\\n]++|\\.)*+'?"
+    r'"""(?:[^"\\]++|\\.|"(?!""))*(?:""")?'
+    r"|'''(?:[^'\\]++|\\.|'(?!''))*(?:''')?"
+    r'|"(?:[^"\\\n]++|\\.)*"?'
+    r"|'(?:[^'\\\n]++|\\.)*'?"
 )
 _COMMENT_OR_STRING = re.compile(rf"#[^\n]*|(?P<prefix>\b[A-Za-z]{{1,2}})?(?P<string>{STRING})", re.DOTALL)
 

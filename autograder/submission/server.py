@@ -132,9 +132,10 @@ class _Server:
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
             signal.signal(number, signal.SIG_DFL)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        low, high = sorted((connection, trace))
-        for first, last in ((3, low), (low + 1, high), (high + 1, 2**31 - 1)):
-            os.closerange(first, last)
+        # One by one: `os.closerange` tries every possible number in conda's Python.
+        for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, connection, trace}:
+            with contextlib.suppress(OSError):  # the listing's own
+                os.close(descriptor)
         channel = Channel(socket.socket(fileno=connection))
         try:
             child.silence()

@@ -26,7 +26,7 @@ _SURE_START = re.compile(
 _TOKEN = re.compile(
     rf"#[^\n]*|{STRING}|\\\n|(?P<open>[(\[{{])|(?P<close>[)\]}}])|(?P<end>{_NEW_STATEMENT})", re.DOTALL
 )
-_BLANK_LINES = re.compile(r"(?:[ \t\f]*+(?:#[^\n]*+)?(?:\n|\Z))*+")
+_BLANK_LINES = re.compile(r"(?:[ \t\f]*+(?:#[^\n]*+)?(?:\n|\Z))*")
 _ONLY_DECORATORS = re.compile(r"@(?!.*\n(?:def|async|class)\b)", re.DOTALL)
 _DEFINED_NAME = re.compile(r"\s*(?:@.*\n\s*)*(?:(?i:async +def|def|class) +(\w+)|(\w+) *(?::[^=\n]+)?=(?!=))")
 _MAGIC = re.compile(

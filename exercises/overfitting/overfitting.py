@@ -53,7 +53,7 @@ plt.show()
 
 # %% [markdown]
 # Degrees 0 and 1 are too stiff to follow the trend: they *underfit*. Degree 3 is close to it. Degree 9 hits every
-# point, and swings wildly to do so. It has fitted the noise as well as the trend: it *overfits*.
+# point, and swings right out of the picture to do so. It has fitted the noise as well as the trend: it *overfits*.
 #
 # ## An error that you can read
 #

@@ -180,7 +180,9 @@ with needs("k_fold_indices", "select_degree"):
         print(f"Seed {deal} chooses degree", select_degree(data_x, data_t, list(range(11)), five_folds(deal)))
 
 # %% [markdown]
-# These data were simulated from a parabola, so degree 2 is the truth. Degree 3 is so close that some deals prefer it.
+# These data were simulated from a parabola, so degree 2 is the truth. But degrees 2 to 5 are close, and some
+# deals prefer a higher one: the loss is an estimate, with noise of its own. When the differences are this small, the
+# simpler model is the safer bet.
 
 # %% [markdown]
 # **Task `after_choosing`** (1 point)
@@ -353,7 +355,7 @@ with needs("k_fold_indices", "select_network"):
 # %% [markdown]
 # **Task `network_size`** (1 point)
 #
-# The largest network has a far lower training loss than the one that was chosen, but a higher cross-validation loss. Why?
+# The largest network has a lower training loss than the one that was chosen, but a higher cross-validation loss. Why?
 #
 # - (a) It is too simple to follow the trend.
 # - (b) It was not trained for long enough.

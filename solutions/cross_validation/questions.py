@@ -215,6 +215,7 @@ def unsorted_candidates_with_gaps(rng: Generator) -> Calls:
 @select_degree.hidden
 def ties_and_close_contests(rng: Generator) -> Calls:
     yield Call(np.linspace(-1, 1, 12), np.zeros(12), [5, 3, 4], dealt(rng, 6, 6))
+    yield Call(*noisy(rng, [0, 1, 5], 8), [2, 1], dealt(rng, 4, 4))
     # Only the sum over all the points picks this winner: a mean within folds, or one fold alone, does not.
     t = floats(5, 0, -4, 3, 6, -3, 5, 8)
     yield Call(np.arange(-3.0, 5), t, [2, 1], folds_of([2, 5], [0, 3, 4, 6], [1, 7]))
@@ -312,7 +313,7 @@ EVEN_AND_ODD = folds_of([0, 2, 4, 6], [1, 3, 5, 7])
 def steps_in_the_data() -> Calls:
     """The stand-in `staircase` fits neurons ** layers level steps; the data have two, then four."""
     yield Call(staircase, squared_loss, EIGHT_X, TWO_STEPS, [(3, 2), (1, 2)], EVEN_AND_ODD)
-    yield Call(staircase, squared_loss, EIGHT_X, FOUR_STEPS, [(1, 4), (2, 1)], EVEN_AND_ODD)
+    yield Call(staircase, squared_loss, EIGHT_X, FOUR_STEPS, [(2, 2), (1, 3)], EVEN_AND_ODD)
 
 
 @select_network.example
@@ -334,7 +335,7 @@ def alternating(count: int) -> Folds:
 
 @select_network.hidden
 def networks_that_are_too_small_or_too_large(rng: Generator) -> Calls:
-    yield Call(staircase, squared_loss, *steps(rng, 9), [(3, 2), (2, 3), (3, 3)], alternating(9))
+    yield Call(staircase, squared_loss, *steps(rng, 9), [(1, 4), (2, 3), (3, 3), (3, 2)], alternating(9))
     yield Call(staircase, mean_absolute_loss, *steps(rng, 5), [(1, 5), (2, 5)], alternating(5))
 
 

@@ -119,7 +119,7 @@ def sum_of_squares_error(w, x, t):
     w (in ascending order), x and t are flat NumPy arrays of floats; x and t are equally long.
     It is a sum, not a mean, and the factor 1/2 belongs to it.
     """
-    return float(np.sum(residuals(w, x, t) ** 2) / 2)
+    return float(np.sum(np.square(residuals(w, x, t))) / 2)
 
 
 # %% [markdown]

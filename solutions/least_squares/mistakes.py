@@ -76,10 +76,7 @@ def squared_residuals(w: Array, x: Array, t: Array) -> Any:
     return (t - predict(w, x)) ** 2
 
 
-@residuals.mistake(
-    "A column minus a flat array broadcasts to a square, which pairs every target with every "
-    "prediction. Keep both arrays flat."
-)
+@residuals.mistake()
 def broadcast_to_a_square(w: Array, x: Array, t: Array) -> Any:
     return t.reshape(-1, 1) - predict(w, x)
 

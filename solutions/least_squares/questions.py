@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from autograder.questions import Call, code
 
-from .public import same_curve
+from .public import same_curve, same_residuals, same_values
 
 Array = np.ndarray
 Calls = Iterator[Call]
@@ -30,6 +30,7 @@ def repeated(rng: Generator) -> tuple[Array, Array]:
 
 @code(
     points=2,
+    judge=same_values,
     hints=[
         "Weight number j multiplies x to the power j, and j starts at 0.",
         "For an array x, `x**j` raises every entry to the power j at once.",
@@ -83,6 +84,7 @@ def a_single_weight_or_a_single_point(rng: Generator) -> Calls:
 
 @code(
     points=1,
+    judge=same_residuals,
     hints=[
         "You already have a function that gives the curve's height at every x.",
         "A point above the curve must get a positive residual. Which way round do you subtract?",
@@ -244,7 +246,7 @@ def negative_and_repeated_x_in_no_order(rng: Generator) -> Calls:
 def degree_zero_or_as_many_weights_as_points(rng: Generator) -> Calls:
     """Degree 0, and as many weights as points."""
     yield Call(*scattered(rng, 7), 0)
-    yield Call(*scattered(rng, 1), 0)
+    yield Call(*scattered(rng, 2), 1)
     yield Call(floats(1.5, -1, 0.25, 2), rng.normal(size=4), 3)
 
 

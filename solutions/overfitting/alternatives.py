@@ -84,7 +84,7 @@ def pairs_unzipped(x_train: Array, t_train: Array, x_test: Array, t_test: Array,
     for degree in degrees:
         curve = Polynomial.fit(x_train, t_train, degree)
         pairs.append([np.mean((curve(x) - t) ** 2) ** 0.5 for x, t in [(x_train, t_train), (x_test, t_test)]])
-    return zip(*pairs, strict=True)
+    return list(zip(*pairs, strict=True))
 
 
 @best_degree.alternative

@@ -250,7 +250,7 @@ def a_tie() -> Calls:
 @best_degree.hidden
 @final_fit.hidden
 def trends_of_several_degrees(rng: Generator) -> Calls:
-    yield Call(*noisy_split(rng, [1, 0, -3], 6, 9), [1, 2, 5])
+    yield Call(*noisy_split(rng, [1, 0, -3], 7, 12), [1, 2, 6])
     yield Call(*noisy_split(rng, [0, -6, 0, 9], 10, 6), [1, 3])
 
 

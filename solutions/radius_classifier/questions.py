@@ -112,6 +112,7 @@ def points_exactly_on_the_circle_or_at_the_query() -> Calls:
 def ties_and_wins_without_a_majority(rng: Generator) -> Calls:
     yield vote(rng, ["ash", "elm", "elm", "oak", "oak"], ["oak"])
     yield vote(rng, [0, 1, 2], [0])
+    yield vote(rng, [4, 6] * 257, [4])
     yield vote(rng, [5, 5, 5, 8, 8, 2, 2], [8, 8])
     yield vote(rng, ["elm", "elm", "ash", "oak", "fir"], [])
 

@@ -22,6 +22,8 @@ import numpy as np
 from autograder.student.lesson import needs
 
 # %%
+from matplotlib.colors import to_rgba
+
 STYLES = {"red": ("tab:red", "o"), "blue": ("tab:blue", "s"), "green": ("tab:green", "^")}
 data_labels = np.repeat(["red", "blue", "green"], [30, 25, 20])
 data_centres = np.repeat([[3.0, 3.0], [6.5, 4.0], [4.5, 6.5]], [30, 25, 20], axis=0)
@@ -97,7 +99,7 @@ def draw_map(panel, radius):
     for row, column in np.ndindex(70, 70):
         answer = radius_predict(data_points.copy(), data_labels, ticks[[column, row]], radius)
         if answer is not None:
-            image[row, column] = plt.matplotlib.colors.to_rgba(STYLES[answer][0], 0.25)
+            image[row, column] = to_rgba(STYLES[answer][0], 0.25)
     panel.imshow(image, origin="lower", extent=(-0.5, 10, -0.5, 10))
     draw_points(panel, f"Radius {radius:g}", size=12)
 

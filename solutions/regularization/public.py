@@ -14,7 +14,7 @@ CURVE_TOLERANCE = 1e-4
 
 def same_curve(call: Call, returned: Any, expected: Any) -> None:
     x, _, degree, *_ = call.args
-    weights = as_numbers(returned)
+    weights = as_numbers([returned] if isinstance(returned, float) and degree == 0 else returned)
     if weights is not None and weights.shape == (degree,):
         message = "One weight is missing. Degree M has M + 1 weights, for the powers 0 to M."
         raise Wrong(message, label="one_weight_short")

@@ -255,7 +255,7 @@ def a_model_that_predicts_the_mean() -> Calls:
 def another_model_and_another_loss() -> Calls:
     x, t = floats(0, 1, 3, 7, 12), floats(1, 4, 2, 9, 20)
     yield Call(fit_nearest, worst_shortfall, x, t, folds_of([1, 4], [0, 3], [2]))
-    yield Call(fit_mean, worst_shortfall, floats(0, 0, 1, 1), floats(9, 1, 7, 3), folds_of([0, 2], [1], [3]))
+    yield Call(fit_mean, worst_shortfall, floats(0, 0, 1, 2), floats(9, 1, 7, 3), folds_of([0, 2], [1], [3]))
 
 
 def fit_slope(x: Any, t: Any) -> Predictor:
@@ -313,7 +313,7 @@ EVEN_AND_ODD = folds_of([0, 2, 4, 6], [1, 3, 5, 7])
 def steps_in_the_data() -> Calls:
     """The stand-in `staircase` fits neurons ** layers level steps; the data have two, then four."""
     yield Call(staircase, squared_loss, EIGHT_X, TWO_STEPS, [(3, 2), (1, 2)], EVEN_AND_ODD)
-    yield Call(staircase, squared_loss, EIGHT_X, FOUR_STEPS, [(2, 2), (1, 3)], EVEN_AND_ODD)
+    yield Call(staircase, squared_loss, EIGHT_X, FOUR_STEPS, [(1, 4), (1, 2)], EVEN_AND_ODD)
 
 
 @select_network.example

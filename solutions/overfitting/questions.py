@@ -166,9 +166,9 @@ def error_curves(
 
 
 @error_curves.example
-def a_line_and_a_parabola_through_three_points() -> Calls:
-    yield Call(floats(-1, 0, 1), floats(3, 0, 3), floats(2), floats(5), [1, 2])
-    yield Call(floats(0, 1, 2), floats(0, 1, 8), floats(-1, 3, 4), floats(0, 9, 10), [1, 2])
+def the_best_line_is_level() -> Calls:
+    yield Call(floats(-2, -1, 1, 2), floats(3, 1, 1, 3), floats(0, 3), floats(5, -1), [1])
+    yield Call(floats(-2, -1, 0, 1, 2), floats(4, 0, 2, 0, 4), floats(-3, 3, 4), floats(7, 9, 10), [1, 2])
 
 
 @error_curves.example

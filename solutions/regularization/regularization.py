@@ -83,11 +83,10 @@ def regularized_error(w, x, t, lam):
 # %%
 with needs("regularized_error"):
     calm_fit = P.polyfit(sine_x, sine_t, 3)
-    print("lambda      degree 9    degree 3")
     for strength in (0.0, 1e-14, 1e-12, 1e-10):
         wild_cost = regularized_error(plain_fit.copy(), sine_x, sine_t.copy(), strength)
         calm_cost = regularized_error(calm_fit.copy(), sine_x, sine_t.copy(), strength)
-        print(f"{strength:<8g}{wild_cost:12.3f}{calm_cost:12.3f}")
+        print(f"lam = {strength:<5g}   degree 9 costs {wild_cost:7.3f}   degree 3 costs {calm_cost:.3f}")
 
 # %% [markdown]
 # ## The best weights under a penalty
@@ -160,7 +159,7 @@ def fit_ridge(x, t, degree, lam, penalize_bias=True):
 
 # %%
 with needs("fit_ridge"):
-    shown_fits = {"−∞": plain_fit}
+    shown_fits = {"-∞": plain_fit}
     for exponent in (-18, 0):
         shown_fits[str(exponent)] = np.array(fit_ridge(sine_x, sine_t.copy(), 9, np.exp(exponent)))
     _, panels = plt.subplots(1, 3, figsize=(11, 3.8), layout="constrained")
@@ -244,7 +243,7 @@ def ridge_curves(x_train, t_train, x_test, t_test, degree, lams):
 # %%
 fresh_x = np.linspace(0, 1, 100)
 fresh_t = np.sin(2 * np.pi * fresh_x) + np.random.default_rng(1).normal(0, 0.3, 100)
-exponents = np.arange(-28, 3)
+exponents = np.arange(-35, 3)
 
 # %%
 with needs("ridge_curves"):

@@ -9,7 +9,7 @@ name = 'error_curves'
 cases = Cases(name)
 
 
-@test_case(name='A line and a parabola through three points', points=0.25, hidden=False)
+@test_case(name='The best line is level', points=0.25, hidden=False)
 def check_1(env):
     cases.require(1, env)
 

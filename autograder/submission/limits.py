@@ -9,11 +9,19 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
+try:
+    import resource
+except ImportError:  # Windows
+    HAS_RESOURCE = False
+else:
+    HAS_RESOURCE = True
+
 STEP_SECONDS = 5.0  # of CPU time, for one top-level statement
 IMPORT_SECONDS = 30.0  # for all the libraries that the answers import
 SECOND_CHANCE = 1 / 8  # the share of the limit that is left to code that has already timed out
 BLOCKED_SECONDS = 1.0 if sys.platform == "linux" else 5.0  # elsewhere, waiting for the disk looks the same
 WALL_FACTOR = 60  # the wall-clock backstop, as a multiple of the CPU limit
+SUBMISSION_SECONDS = 600.0  # the same for all of a submission's calls together
 MEMORY_BYTES = 384 << 20  # beyond what Python and its libraries hold at the start
 FILE_BYTES = 8 << 20
 SCRATCH_BYTES = 32 << 20
@@ -33,10 +41,8 @@ def _address_space() -> int:
 
 
 def limit_this_process() -> None:
-    if sys.platform == "win32":
+    if not HAS_RESOURCE:
         return
-    import resource
-
     ceilings = {
         resource.RLIMIT_CORE: 0,
         resource.RLIMIT_FSIZE: FILE_BYTES,
@@ -53,15 +59,13 @@ def limit_this_process() -> None:
 def bounded(seconds: float, overrun: Callable[[], NoReturn]) -> Iterator[None]:
     """Bound the trusted process while it computes on arguments that a student chose."""
     with contextlib.ExitStack() as undo:
-        if sys.platform == "linux":
-            import resource
-
+        if HAS_RESOURCE and sys.platform == "linux":
             soft, hard = resource.getrlimit(resource.RLIMIT_AS)
             ceiling = _address_space() + CALLBACK_MEMORY_BYTES
             if soft == resource.RLIM_INFINITY or soft > ceiling:
                 undo.callback(resource.setrlimit, resource.RLIMIT_AS, (soft, hard))
                 resource.setrlimit(resource.RLIMIT_AS, (ceiling, hard))
-        if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
+        if hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread():
             undo.callback(
                 signal.signal, signal.SIGVTALRM, signal.signal(signal.SIGVTALRM, lambda *_: overrun())
             )

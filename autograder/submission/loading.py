@@ -43,7 +43,7 @@ class Loader:
     """Loads the main file, and is the import hook for the student's helper modules."""
 
     def __init__(self, plan: bytes, announce: Callable[[int], None]) -> None:
-        steps, self._answers, self._used_as_code, helpers, self._imports = marshal.loads(plan)
+        steps, self._answers, self._demands, helpers, self._imports = marshal.loads(plan)
         self._steps = [Step(*step) for step in steps]
         self._helpers = helpers
         self._announce = announce
@@ -78,7 +78,7 @@ class Loader:
         if module.__name__ == "__main__":
             for name in self._answers.difference(*(step.binds for step in steps)):
                 namespace[name] = placeholder(name, missing(name))
-        guarded = self._answers | self._used_as_code
+        guarded = self._answers.union(self._demands)
         earlier = {name: vars(builtins)[name] for name in guarded if name in vars(builtins)}
         failed: dict[int, Fault] = {}
         last_set: dict[str, int] = {}
@@ -134,12 +134,13 @@ class Loader:
 
     def _displaces(self, name: str, old: Any, new: Any) -> bool:
         """Whether `sum = 3`, `np = None` or `residuals = residuals(…)` took a name that the answers need."""
-        if isinstance(old, str) and name not in self._used_as_code:
+        demands = self._demands.get(name, set())
+        if name in self._answers and isinstance(old, str) and not demands:
             return not is_blank(old) and isinstance(new, np.ndarray | FunctionType)
-        was_code = isinstance(old, ModuleType | FunctionType | np.ufunc) or (
-            callable(old) and (name in self._answers or name in vars(builtins) or hasattr(old, "__name__"))
-        )
-        return was_code and not fault_of(old) and not (callable(new) or isinstance(new, ModuleType))
+        if fault_of(old) or not (callable(old) or isinstance(old, ModuleType)):
+            return False
+        demands = {*demands, "__call__"} if name in self._answers else demands
+        return any(hasattr(old, demand) and not hasattr(new, demand) for demand in demands)
 
 
 def _try_imports(names: Sequence[str]) -> None:

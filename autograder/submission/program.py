@@ -3,9 +3,12 @@
 import ast
 import marshal
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from autograder.results import Feedback, Label, Place
+from autograder.submission.literals import STRING
 from autograder.submission.slicing import Dependencies, Located, without_late_stubs
 from autograder.submission.splitting import MAX_SYNTAX_ERRORS, Piece, split
 from autograder.submission.statements import ANY_NAME, MAX_STATEMENTS
@@ -13,8 +16,10 @@ from autograder.submission.work import Cell, Work
 
 MAIN = "__main__"
 
-_USED_AS_CODE = re.compile(
-    r"(?<![\w.])(?:(?:(?:dtype|key) *= *|map\()(\w+)|(\w+) *(?:\(|(?=\.[A-Za-z])))|astype\((\w+)"
+_USE = re.compile(
+    rf"#[^\n]*|{STRING}|(?:(?:dtype|key) *= *|map\(|astype\()(?P<passed>\w+)\b(?![.(])"
+    r"|\b(?P<name>\w++)(?: *\(|\.(?P<attribute>[A-Za-z]\w*))|\.\w+",
+    re.DOTALL,
 )
 
 
@@ -65,9 +70,11 @@ class Program:
             binds = (statement.binds - {ANY_NAME}) | spoils
             about = (piece.filename, piece.source, statement.line, statement.is_definition)
             steps.append((index, module, statement.code, binds, spoils, *about, fault))
-        definitions = " ".join({each.piece.source for _, each in self.steps if each.statement.uses})
-        used_as_code = {name for names in _USED_AS_CODE.findall(definitions) for name in names if name}
-        return marshal.dumps((steps, self.names, used_as_code, list(self._modules)[1:], self.imports))
+        demands = defaultdict(set)
+        for source in {each.piece.source for _, each in self.steps if each.statement.uses}:
+            for name, attribute in _demands(source):
+                demands[name].add(attribute)
+        return marshal.dumps((steps, self.names, dict(demands), list(self._modules)[1:], self.imports))
 
     def syntax_notes(self) -> list[str]:
         """The syntax errors outside the answers, and those that a sound copy of an answer hides."""
@@ -113,6 +120,15 @@ class Program:
                 loops += [(node, file) for node in _loops_around(self._pieces[file][1], line)]
         loops.sort(key=lambda loop: not isinstance(loop[0], ast.While))
         return (loops[0][1], loops[0][0].lineno) if loops else frames[-1]
+
+
+@lru_cache(maxsize=256)
+def _demands(source: str) -> frozenset[tuple[str, str]]:
+    """The attributes that some code asks of names: `__call__` of `sum` in `sum(x)`, `ones` of `np`."""
+    uses = _USE.findall(source)
+    return frozenset(
+        (passed or name, attribute or "__call__") for passed, name, attribute in uses if passed or name
+    )
 
 
 def _loops_around(piece: Piece, line: int) -> list[ast.While | ast.For]:

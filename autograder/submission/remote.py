@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from autograder.errors import GraderError
-from autograder.results import Label
+from autograder.results import Feedback, Label
 from autograder.submission import limits
 from autograder.submission.answers import CALL_SECONDS, AnswerError
 from autograder.submission.channel import Broken, Channel
@@ -96,6 +96,7 @@ class RemoteAnswers:
         self._work, self._start = work, start
         self._child: _Child | None = None
         self._starts = 0
+        self._waited = 0.0  # for earlier children
         self._slow: set[str] = set()
         self._plan(names)
 
@@ -143,6 +144,7 @@ class RemoteAnswers:
 
     def close(self) -> None:
         if self._child:
+            self._waited += self._child.watch.waited
             self._child.process.close(self._child.watch.folder)
             self._child = None
 
@@ -152,6 +154,10 @@ class RemoteAnswers:
 
     def _ask(self, name: str, call: Any, seconds: float, is_retry: bool = False) -> Any:
         self._include(name)
+        if self._waited + (self._child.watch.waited if self._child else 0) > limits.SUBMISSION_SECONDS:
+            raise AnswerError(
+                Feedback(Label.TIMED_OUT, "Not tried: the submission has used up all its time.")
+            )
         child = self._child or self._load()
         try:
             return self._result(*child.ask(name, call, seconds))

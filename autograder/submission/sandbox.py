@@ -1,6 +1,7 @@
 """Runs students' work in other processes, within limits and, on Linux, confined."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,8 @@ from autograder.submission.work import Work
 if TYPE_CHECKING:
     from autograder.submission.remote import RemoteAnswers
 
-CAN_FORK = sys.platform == "linux"  # macOS has fork, but its system libraries do not survive it
+# macOS has fork too, but its system libraries do not survive it.
+CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
 
 
 def confinement_problem() -> str | None:

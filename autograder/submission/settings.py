@@ -116,5 +116,5 @@ def clean_environment() -> dict[str, str]:
     return (
         {name: os.environ[name] for name in kept if name in os.environ}
         | dict.fromkeys(_ONE_THREAD, "1")
-        | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "1"}
+        | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "1", "JOBLIB_MULTIPROCESSING": "0"}
     )

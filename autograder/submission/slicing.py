@@ -48,7 +48,11 @@ class Dependencies:
         for located in statements:
             statement = located.statement
             affected = {*statement.binds, *statement.spoils}
-            if not statement.is_definition:
+            if statement.is_definition:  # a decorator may enter it in a table
+                affected |= (statement.decorators & self._definitions.keys()) | self._called_effects(
+                    statement.decorators
+                )
+            else:
                 affected |= statement.uses & stateful | statement.changes
                 if "needs" not in statement.uses:  # the lesson's pictures only read
                     affected |= (statement.touches | self._called_effects(statement.uses)) - fixed

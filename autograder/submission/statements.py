@@ -31,6 +31,7 @@ class Statement:
     # For a definition, these two are what a call of it does.
     changes: frozenset[str] = frozenset()  # by `a[i] = …` or `global`
     touches: frozenset[str] = frozenset()  # by `a.append(…)` or `fill(a)`, which may change it
+    decorators: frozenset[str] = frozenset()
     spoils: frozenset[str] = frozenset()  # the function that a broken line slipped out of
     uses: frozenset[str] = frozenset()
     imports: tuple[str, ...] = ()  # at any depth
@@ -133,6 +134,7 @@ def _statement(node: ast.stmt, source: str, first_line: int, filename: str) -> S
         binds=frozenset(() if isinstance(node, ast.Delete) else binds),
         changes=frozenset(changes),
         touches=frozenset(touches),
+        decorators=frozenset(map(_root, getattr(node, "decorator_list", ()))),
         uses=frozenset(uses),
         imports=tuple(imports),
         is_definition=is_definition,
@@ -178,7 +180,12 @@ def _changed_by(node: ast.AST) -> Iterator[str]:
 
 def _touched_by(node: ast.AST) -> Iterator[str]:
     match node:
-        case ast.Expr(ast.Call(function, args, keywords)) if _root(function) not in _ONLY_READS:
+        case ast.Expr(ast.ListComp(element)):
+            yield from _touched_by(ast.Expr(element))
+        case (
+            ast.Expr(ast.Call(function, args, keywords))
+            | ast.Assign(value=ast.Call(function, args, keywords))
+        ) if _root(function) not in _ONLY_READS:
             if not isinstance(function, ast.Name) or function.id == "exec":
                 yield _root(function)
             arguments = [*args, *(keyword.value for keyword in keywords)]

@@ -79,6 +79,7 @@ class Sleep:
 def prepare() -> Sleep:
     """The part that is the same for every child, so a fork server does it once."""
     sys.meta_path.insert(0, _StandIns())
+    warnings.simplefilter("ignore")
     sleep = Sleep()
     vars(time).update(sleep=sleep)
     vars(builtins).update(display=Inert(), get_ipython=Inert(), breakpoint=Inert(), exit=_exit, quit=_exit)
@@ -92,7 +93,6 @@ def settle_in(folder: str, seed: int) -> None:
     sys.stdin = io.StringIO()
     sys.stdout = sys.stderr = open(1, "w", encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
     sys.setrecursionlimit(3000)  # as in Jupyter
-    warnings.simplefilter("ignore")
     vars(os).update(_exit=_exit)
     _seed(seed)
 

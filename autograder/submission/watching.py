@@ -1,8 +1,9 @@
 """Watches a child from outside, where its code cannot interfere."""
 
+import os
 import sys
 import time
-from typing import Any
+from pathlib import Path
 
 from autograder.results import Label
 from autograder.submission import limits
@@ -21,12 +22,34 @@ def too_slow(seconds: float) -> Overrun:
     return Overrun(Label.TIMED_OUT, f"did not finish within {seconds:g} s. Look for a loop that never ends.")
 
 
+def _linux_usage(process_id: int) -> tuple[float, int, bool]:
+    """Here the kernel limits memory, and tells a process that waits its turn from one that is blocked."""
+    try:
+        state, *fields = Path(f"/proc/{process_id}/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError as error:
+        raise Broken from error
+    return (int(fields[10]) + int(fields[11])) / os.sysconf("SC_CLK_TCK"), 0, state in (b"R", b"D")
+
+
+def _portable_usage(process_id: int) -> tuple[float, int, bool]:
+    import psutil
+
+    try:
+        process = psutil.Process(process_id)
+        return sum(process.cpu_times()[:2]), process.memory_info().rss, False
+    except psutil.Error as error:
+        raise Broken from error
+
+
+_usage = _linux_usage if sys.platform == "linux" else _portable_usage
+
+
 class Watch:
     """Counts CPU time, so that a busy machine changes no mark. A quick call is never looked at."""
 
     def __init__(self) -> None:
         self.process_id, self.folder = 0, ""
-        self._process: Any = None
+        self.waited = 0.0  # for this child in all
         self._next_scratch_check = time.monotonic() + TICK
         self.allow(limits.IMPORT_SECONDS)
 
@@ -47,32 +70,20 @@ class Watch:
         if silent or now >= self._next_check:
             self._next_check = now + TICK
             self._ticks += 1  # ticks, not the clock: a laptop may have been asleep
+            self.waited += TICK
             if self._ticks * TICK > limits.WALL_FACTOR * max(self._seconds, 1):
                 raise too_slow(self._seconds)
             if self.process_id:
                 self._look(silent)
 
     def _look(self, silent: bool) -> None:
-        import psutil
-
-        try:
-            self._process = self._process or psutil.Process(self.process_id)
-            with self._process.oneshot():
-                cpu, status = sum(self._process.cpu_times()[:2]), self._process.status()
-                memory = 0 if sys.platform == "linux" else self._process.memory_info().rss
-        except psutil.Error as error:
-            raise Broken from error
+        cpu, memory, waits_its_turn = _usage(self.process_id)
         if self._first_cpu is None:
             self._first_cpu = cpu
         if cpu - self._first_cpu > self._seconds:
             raise too_slow(self._seconds)
-        if memory > 2 * limits.MEMORY_BYTES:  # on Linux the kernel keeps this limit
+        if memory > 2 * limits.MEMORY_BYTES:
             raise Overrun(Label.TOO_LARGE, "used more memory than is allowed.")
-        # Only Linux tells a process that waits its turn from one that waits for nothing.
-        waits_its_turn = sys.platform == "linux" and status in (
-            psutil.STATUS_RUNNING,
-            psutil.STATUS_DISK_SLEEP,
-        )
         self._idle_ticks += silent and cpu == self._last_cpu and not waits_its_turn
         self._last_cpu = cpu
         if self._idle_ticks * TICK > limits.BLOCKED_SECONDS * min(self._seconds / 2, 5):

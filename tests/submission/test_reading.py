@@ -118,7 +118,7 @@ def packed(method):
         ("a.txt", "See my e-mail.", "Found: a.txt"),
         ("a.ipynb", "<!DOCTYPE html>\n<html><body>Sign in</body></html>", "web page"),
         ("a.ipynb", '{"cells": 3}', "no cells"),
-        ("a.ipynb", '{"a":' * 5000, "no cells"),
+        ("a.ipynb", '{"a":' * 5000, "notebook"),
         ("a.ipynb", notebook(), "without any code"),
         ("a.py", "x = 1\n" * 100_000, "limit of 500,000 characters"),
         ("a.zip", zipped({}), "holds no Python"),

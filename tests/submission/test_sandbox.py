@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from autograder.errors import GraderError, InputError
-from autograder.submission import limits, settings
+from autograder.submission import limits, settings, watching
 from autograder.submission import sandbox as sandbox_module
 from autograder.submission.sandbox import Sandbox
 from autograder.submission.settings import PACKAGE, Guard
@@ -59,6 +59,21 @@ def test_an_answer_that_hangs_on_one_input_is_still_tried_on_others(sandbox):
     with answers_of(sandbox, "def f(n):\n    while n: pass\n    return 1") as answers:
         assert failure(answers.call, "f", [1], {}, seconds=0.2).label == "timed_out"
         assert answers.call("f", [0], {}, seconds=0.2) == 1
+
+
+def test_a_submission_cannot_hold_the_class_up_by_staying_just_within_each_limit(sandbox, monkeypatch):
+    monkeypatch.setattr(limits, "SUBMISSION_SECONDS", 0.1)
+    with answers_of(sandbox, "import select\ndef f(): select.select([], [], [], 0.5)") as answers:
+        answers.call("f", [], {})
+        assert "all its time" in failure(answers.call, "f", [], {}).message
+
+
+def test_time_and_memory_are_also_watched_as_on_windows_and_macos(sandbox, monkeypatch):
+    monkeypatch.setattr(watching, "_usage", watching._portable_usage)
+    monkeypatch.setattr(limits, "MEMORY_BYTES", 60 << 20)
+    with answers_of(sandbox, "def f(size):\n    held = b'x' * size\n    while True: pass") as answers:
+        assert "memory" in failure(answers.call, "f", [150 << 20], {}).message
+        assert failure(answers.call, "f", [0], {}, seconds=0.3).label == "timed_out"
 
 
 def test_one_answers_leftovers_do_not_cost_the_next(sandbox):
@@ -268,10 +283,12 @@ def test_nothing_outlives_a_killed_grader(tmp_path, route, ending):
 PORTABLE = """
 import os, sys
 from pathlib import Path
+if sys.argv[1] == "spawned":
+    vars(os).pop("fork", None)
+    sys.modules["resource"] = None
 from autograder.submission import sandbox
 from autograder.submission.answers import AnswerError
 from autograder.submission.reading import read_work
-sandbox.CAN_FORK = sys.argv[1] == "forked"
 work = read_work(Path("work.py"))
 with sandbox.Sandbox(confine=False, data=Path("data")) as box, box.open(work, "fgh") as answers:
     for name in "fghf":

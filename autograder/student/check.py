@@ -90,7 +90,7 @@ def _checker(
     questions = [assignment.question(question)] if question else assignment.questions
     folder = file.resolve().parent if file and file.is_file() else file or handout or Path.cwd()
     # The student runs their own code on their own machine, so limits are enough.
-    with Sandbox(confine=False, data=assignment.data) as sandbox:
+    with Sandbox(confine=False, data=assignment.data, fork_here=bool(handout)) as sandbox:
         yield _Checker(assignment, file, folder, questions, sandbox, as_json)
 
 

@@ -7,12 +7,14 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import IO, Protocol, cast
 
 from autograder.submission.channel import TICK, Pipes, Stream
-from autograder.submission.settings import Settings, clean_environment, python_command
+from autograder.submission.settings import Settings, clean_environment, library_path, python_command
 
 LAST_WORDS_SECONDS = 2.0
 _TRACE_BYTES = 1 << 16
@@ -39,7 +41,9 @@ class Process(Protocol):
 
 
 class ForkServer:
-    def __init__(self, settings: Settings) -> None:
+    """In a session of its own, the server outlives a Ctrl-C or a killed group, and so can clean up."""
+
+    def __init__(self, settings: Settings, fork_here: bool) -> None:
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._owner = os.getpid()
         # The server makes and removes this folder. We know its name in case the server is killed.
@@ -47,23 +51,33 @@ class ForkServer:
             os.path.realpath(tempfile.gettempdir()), f"autograder-{os.urandom(8).hex()}"
         )
         with theirs:
-            # In a session of its own it outlives a Ctrl-C or a killed group, and so can clean up.
-            self._server = subprocess.Popen(
-                python_command(
-                    "server",
-                    "main",
-                    str(theirs.fileno()),
-                    str(self._owner),
-                    self._root,
-                    *settings.arguments(),
-                ),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=clean_environment(),
-                cwd="/",
-                start_new_session=True,
-            )
+            self._server = self._fork(theirs, settings) if fork_here else self._spawn(theirs, settings)
+
+    def _spawn(self, control: socket.socket, settings: Settings) -> "subprocess.Popen[bytes]":
+        arguments = [str(control.fileno()), str(self._owner), self._root, *settings.arguments()]
+        return subprocess.Popen(
+            python_command("server", "main", *arguments),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[control.fileno()],
+            env=clean_environment(),
+            cwd="/",
+            start_new_session=True,
+        )
+
+    def _fork(self, control: socket.socket, settings: Settings) -> "_ForkedServer":
+        from autograder.submission import child, server
+
+        if process := os.fork():
+            return _ForkedServer(process)
+        try:
+            os.setsid()
+            self._control.close()
+            child.silence()
+            sys.path[:] = library_path()
+            server.run(control, self._owner, self._root, settings)
+        finally:
+            child.end_process(1)
 
     def start(self, imports: Sequence[str]) -> Process:
         wanted = [
@@ -88,6 +102,17 @@ class ForkServer:
             self._server.terminate()
             self._server.wait()
             shutil.rmtree(self._root, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class _ForkedServer:
+    pid: int
+
+    def terminate(self) -> None:
+        os.kill(self.pid, signal.SIGTERM)
+
+    def wait(self) -> None:
+        os.waitpid(self.pid, 0)
 
 
 class _Forked:

@@ -51,10 +51,17 @@ class Sandbox:
     """Starts warming up at once. It may be made before a fork, and then used by one of the forked processes.
 
     `data` is readable by the student as ./data. `hidden` paths stay unreadable even inside a library folder.
+    `fork_here` saves starting a clean Python, for an unconfined caller without secrets or threads:
+    the student's code then shares its memory, environment and hash seed.
     """
 
     def __init__(
-        self, confine: bool | Guard = True, data: Path | None = None, hidden: Sequence[Path] = ()
+        self,
+        confine: bool | Guard = True,
+        data: Path | None = None,
+        hidden: Sequence[Path] = (),
+        *,
+        fork_here: bool = False,
     ) -> None:
         guard = confine if isinstance(confine, Guard) else Guard.FULL if confine else Guard.NONE
         settings = Settings.of(guard, data, hidden)
@@ -64,7 +71,9 @@ class Sandbox:
                 "`autograder bundle`, or pass --unconfined if you trust the submissions."
             )
         try:
-            self._launcher = ForkServer(settings) if CAN_FORK else Spawner(settings)
+            self._launcher = (
+                ForkServer(settings, fork_here and guard is Guard.NONE) if CAN_FORK else Spawner(settings)
+            )
         except OSError as error:
             raise GraderError(f"No process could be started for students' code: {error}") from error
 

@@ -32,8 +32,12 @@ _COMMON_IMPORTS = (
 
 
 def main(control: str, owner: str, root: str, *settings: str) -> NoReturn:
-    """Serve until told to end, or until the owner is gone. Then leave nothing behind."""
     _warm_up()
+    run(socket.socket(fileno=int(control)), int(owner), root, Settings.from_arguments(settings))
+
+
+def run(control: socket.socket, owner: int, root: str, settings: Settings) -> NoReturn:
+    """Serve until told to end, or until the owner is gone. Then leave nothing behind."""
     wake, woken = socket.socketpair()
     wake.setblocking(False)
     signal.set_wakeup_fd(wake.fileno())
@@ -42,9 +46,9 @@ def main(control: str, owner: str, root: str, *settings: str) -> NoReturn:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     server = None
     try:
-        server = _Server(Settings.from_arguments(settings), root)
+        server = _Server(settings, root)
         server.prepare()
-        server.serve(socket.socket(fileno=int(control)), woken.fileno(), int(owner))
+        server.serve(control, woken.fileno(), owner)
     except Exception:
         traceback.print_exc()
     finally:

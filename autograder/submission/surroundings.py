@@ -79,6 +79,8 @@ class Sleep:
 def prepare() -> Sleep:
     """The part that is the same for every child, so a fork server does it once."""
     sys.meta_path.insert(0, _StandIns())
+    for name in [name for name in sys.modules if name.partition(".")[0] in STAND_INS]:
+        del sys.modules[name]
     warnings.simplefilter("ignore")
     sleep = Sleep()
     vars(time).update(sleep=sleep)

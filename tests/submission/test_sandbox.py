@@ -253,7 +253,7 @@ import os, sys
 from autograder.submission import sandbox
 from autograder.submission.reading import read_files
 sandbox.CAN_FORK = sys.argv[1] != "spawned"
-with sandbox.Sandbox(confine=False) as box:
+with sandbox.Sandbox(confine=False, fork_here=sys.argv[1] == "here") as box:
     if sys.argv[1] == "worker" and os.fork():
         os.wait()
     work = read_files([("a.py", b"def f(started):\\n    started()\\n    while True: pass")])
@@ -263,7 +263,7 @@ with sandbox.Sandbox(confine=False) as box:
 
 
 @on_linux
-@pytest.mark.parametrize("route", ["forked", "spawned", "worker"])
+@pytest.mark.parametrize("route", ["forked", "spawned", "worker", "here"])
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_nothing_outlives_a_killed_grader(tmp_path, route, ending):
     with subprocess.Popen(
@@ -290,7 +290,8 @@ from autograder.submission import sandbox
 from autograder.submission.answers import AnswerError
 from autograder.submission.reading import read_work
 work = read_work(Path("work.py"))
-with sandbox.Sandbox(confine=False, data=Path("data")) as box, box.open(work, "fgh") as answers:
+box = sandbox.Sandbox(confine=False, data=Path("data"), fork_here=sys.argv[1] == "here")
+with box, box.open(work, "fgh") as answers:
     for name in "fghf":
         try:
             print(ascii(answers.call(name, [], {}, seconds=0.2)))
@@ -299,7 +300,7 @@ with sandbox.Sandbox(confine=False, data=Path("data")) as box, box.open(work, "f
 """
 
 
-@pytest.mark.parametrize("route", [pytest.param("forked", marks=on_linux), "spawned"])
+@pytest.mark.parametrize("route", ["forked", "spawned", "here"])
 def test_a_copy_of_the_package_runs_in_a_plain_locale_without_the_linux_libraries(tmp_path, route):
     handout = tmp_path / "Østergård 김민준"
     shutil.copytree(PACKAGE, handout / "autograder", ignore=shutil.ignore_patterns("builtin"))
@@ -314,7 +315,7 @@ def test_a_copy_of_the_package_runs_in_a_plain_locale_without_the_linux_librarie
     (handout / "data").mkdir()
     (handout / "data/a.txt").write_bytes("λ".encode())
     source = """\
-def f(): return print("λ") or open("data/a.txt").read() + COPY
+def f(): return print("λ") or open("data/a.txt", encoding="utf-8").read() + COPY
 def g():
     while True: pass
 def h(): __import__("os").abort()

@@ -147,12 +147,10 @@ with needs("k_fold_indices", "cv_loss"):
     plt.figure(figsize=(7, 4.5))
     for deal, style in ((1, "o-"), (2, "s-"), (3, "^-")):
         curve_losses = [cv_loss(data_x, data_t, order, five_folds(deal)) for order in orders]
-        plt.semilogy(orders, curve_losses, style, label=f"cross-validation loss, seed {deal}")
+        plt.plot(orders, curve_losses, style, label=f"cross-validation loss, seed {deal}")
     seen_losses = [P.polyfit(data_x, data_t, order, full=True)[1][0] for order in orders]
-    plt.semilogy(orders, seen_losses, "k--", label="training loss")
-    plt.gca().set(title="Loss against degree", xlabel="degree", ylabel="loss (log scale)", xticks=orders)
-    plt.yticks([2, 3, 5, 10, 20], [2, 3, 5, 10, 20])
-    plt.gca().minorticks_off()
+    plt.plot(orders, seen_losses, "k--", label="training loss")
+    plt.gca().set(title="Loss against degree", xlabel="degree", ylabel="loss", xticks=orders, ylim=(0, 20))
     plt.legend()
     plt.show()
 

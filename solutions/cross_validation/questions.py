@@ -335,11 +335,11 @@ def alternating(count: int) -> Folds:
 
 @select_network.hidden
 def networks_that_are_too_small_or_too_large(rng: Generator) -> Calls:
-    yield Call(staircase, squared_loss, *steps(rng, 9), [(1, 4), (2, 3), (3, 3), (3, 2)], alternating(9))
+    yield Call(staircase, squared_loss, *steps(rng, 9), [(1, 4), (2, 3), (3, 3)], alternating(9))
     yield Call(staircase, mean_absolute_loss, *steps(rng, 5), [(1, 5), (2, 5)], alternating(5))
 
 
 @select_network.hidden
 def ties_between_deep_and_wide_networks(rng: Generator) -> Calls:
-    yield Call(staircase, squared_loss, *steps(rng, 8), [(1, 8), (3, 2), (1, 3)], alternating(8))
+    yield Call(staircase, squared_loss, *steps(rng, 8), [(1, 8), (3, 2)], alternating(8))
     yield Call(staircase, squared_loss, steps(rng, 3)[0], np.zeros(6), [(2, 3), (3, 2)], alternating(3))

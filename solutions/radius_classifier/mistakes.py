@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .public import GUESSED, TIE_BROKEN
+from .public import GUESSED, LABELS_ASSUMED, TIE_BROKEN
 from .questions import Array, error_rate, loo_error_rate, radius_predict, select_radius
 
 ON_THE_CIRCLE = "A point exactly on the circle does not get to vote. Compare with `<=`, not `<`."
@@ -234,6 +234,16 @@ def loo_tie_broken_silently(points: Array, labels: Array, radius: float) -> Any:
         near = np.delete(labels, i)[np.delete(distances(points, points[i]), i) <= radius]
         predicted.append(Counter(near).most_common(1)[0][0] if len(near) else None)
     return error_rate(predicted, labels)
+
+
+@loo_error_rate.mistake(LABELS_ASSUMED)
+def loo_labels_assumed_0_to_k(points: Array, labels: Array, radius: float) -> Any:
+    wrong = 0
+    for i in range(len(points)):
+        near = np.delete(labels, i)[np.delete(distances(points, points[i]), i) <= radius]
+        counts = np.bincount(near, minlength=2)
+        wrong += np.sum(counts == counts.max()) > 1 or counts.argmax() != labels[i]
+    return wrong / len(points)
 
 
 @select_radius.mistake("This is the index of the best radius in the list. Return the radius at that index.")

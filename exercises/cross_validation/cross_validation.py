@@ -169,7 +169,7 @@ with needs("k_fold_indices", "select_degree"):
         print(f"Seed {deal} chooses degree", select_degree(data_x, data_t, list(range(11)), five_folds(deal)))
 
 # %% [markdown]
-# These data were simulated from a parabola, so degree 2 is the truth. But degrees 2 to 5 are close, and some
+# These data were simulated from a parabola, so degree 2 is the truth. But the next few are close, and some
 # deals prefer a higher one: the loss is an estimate, with noise of its own. When the differences are this small, the
 # simpler model is the safer bet.
 

@@ -41,7 +41,7 @@ def find_submissions(
     source: Path, names: Collection[str], leave_out: Collection[Path] = (), layout: Layout | None = None
 ) -> Intake:
     """`names` are the assignment's answers. Without a `layout`, it is told from the files' names."""
-    if not source.exists():
+    if not (source.is_dir() or source.is_file()):
         raise InputError(f"{source}: there is no such file or folder")
     reader, is_zip = Reader(), source.is_file() and source.suffix.lower() == ".zip"
     if source.is_dir():

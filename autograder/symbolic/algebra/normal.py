@@ -163,7 +163,7 @@ class NormalForm(Arithmetic):
         return self._generator(meaning, lambda: Generator(kind, meaning, args))
 
     def _steps(self, key: Hashable, amount: Fraction, also: int = 0) -> tuple[int, Fraction]:
-        """The amount as a count of steps, with the longest step that measures all under this key and `also`."""
+        """The amount in steps, with the longest step that measures `also` and all amounts of this key."""
         known = self._step_lengths.get(key, Fraction(also))
         step = Fraction(
             math.gcd(known.numerator, amount.numerator), math.lcm(known.denominator, amount.denominator)

@@ -123,11 +123,12 @@ class _Forked:
         stream.settimeout(TICK)
 
     def trace(self, process_id: int) -> str:
-        with contextlib.suppress(OSError):
-            os.kill(process_id, signal.SIGUSR1)
-            # The connection closes when the child has written all of its trace and died.
-            death = select.poll()
-            death.register(self.stream, 0)
+        # The connection closes when the child has written all of its trace and died.
+        death = select.poll()
+        death.register(self.stream, 0)
+        if not death.poll(0):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process_id, signal.SIGUSR1)
             death.poll(LAST_WORDS_SECONDS * 1000)
         os.set_blocking(self._trace.fileno(), False)
         return (self._trace.read(_TRACE_BYTES) or b"").decode(errors="replace")

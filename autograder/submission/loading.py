@@ -43,9 +43,8 @@ class Loader:
     """Loads the main file, and is the import hook for the student's helper modules."""
 
     def __init__(self, plan: bytes, announce: Callable[[int], None]) -> None:
-        steps, self._answers, self._demands, helpers, self._imports = marshal.loads(plan)
+        steps, self._answers, self._demands, self._helpers, self._imports = marshal.loads(plan)
         self._steps = [Step(*step) for step in steps]
-        self._helpers = helpers
         self._announce = announce
         self.mishaps: list[Fault] = []
 
@@ -108,12 +107,9 @@ class Loader:
         self.mishaps += [failed[step.number] for step in steps if step.number in failed and step.code]
 
     def _run(self, step: Step, namespace: dict[str, Any]) -> Fault | None:
-        linecache.cache[step.filename] = (
-            0,
-            None,
-            [f"{line}\n" for line in step.source.split("\n")],
-            step.filename,
-        )
+        if step.filename not in linecache.cache:
+            lines = [f"{line}\n" for line in step.source.split("\n")]
+            linecache.cache[step.filename] = (0, None, lines, step.filename)
         if step.known_fault:
             label, message, line = step.known_fault
             fault = Fault(label, message, step.filename, line)

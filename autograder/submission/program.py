@@ -61,11 +61,8 @@ class Program:
             statement, piece = each.statement, each.piece
             fault = settled.get(index)
             if statement.error:
-                fault = (
-                    Label.SYNTAX_ERROR.value,
-                    f"Python cannot read this line. {statement.error}",
-                    statement.line,
-                )
+                message = f"Python cannot read this line. {statement.error}"
+                fault = (Label.SYNTAX_ERROR.value, message, statement.line)
             spoils = statement.spoils & self.names  # a helper may well have no `return`
             binds = (statement.binds - {ANY_NAME}) | spoils
             about = (piece.filename, piece.source, statement.line, statement.is_definition)
@@ -114,12 +111,14 @@ class Program:
 
     def stuck_at(self, frames: Sequence[tuple[str, int]]) -> tuple[str, int]:
         """The loop around a stack's frames, outermost first. Where in it they stood is chance."""
-        loops = []
-        for file, line in frames:
-            if file in self._pieces:
-                loops += [(node, file) for node in _loops_around(self._pieces[file][1], line)]
-        loops.sort(key=lambda loop: not isinstance(loop[0], ast.While))
-        return (loops[0][1], loops[0][0].lineno) if loops else frames[-1]
+        loops = {file: _loops(self._pieces[file][1]) for file in self._pieces.keys() & dict(frames)}
+        around = [
+            (not isinstance(loop, ast.While), file, loop.lineno)
+            for file, line in frames[:100]
+            for loop in loops.get(file, ())
+            if loop.lineno <= line <= (loop.end_lineno or 0)
+        ]
+        return min(around, key=lambda found: found[0])[1:] if around else frames[-1]
 
 
 @lru_cache(maxsize=256)
@@ -131,14 +130,12 @@ def _demands(source: str) -> frozenset[tuple[str, str]]:
     )
 
 
-def _loops_around(piece: Piece, line: int) -> list[ast.While | ast.For]:
-    loops = (node for node in ast.walk(piece.tree()) if isinstance(node, ast.While | ast.For))
-    return [loop for loop in loops if loop.lineno <= line <= (loop.end_lineno or 0)]
+def _loops(piece: Piece) -> list[ast.While | ast.For]:
+    return [node for node in ast.walk(piece.tree()) if isinstance(node, ast.While | ast.For)]
 
 
 def _words(work: Work, module: str) -> set[str]:
     """Every name that the other files could take from a helper module."""
-    others = [cell.source for cell in work.cells] + [
-        text for name, text in work.modules.items() if name != module
-    ]
+    others = [text for name, text in work.modules.items() if name != module]
+    others += [cell.source for cell in work.cells]
     return set(re.findall(r"\w+", " ".join(others)))

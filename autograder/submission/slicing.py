@@ -49,9 +49,8 @@ class Dependencies:
             statement = located.statement
             affected = {*statement.binds, *statement.spoils}
             if statement.is_definition:  # a decorator may enter it in a table
-                affected |= (statement.decorators & self._definitions.keys()) | self._called_effects(
-                    statement.decorators
-                )
+                affected |= self._definitions.keys() & statement.decorators
+                affected |= self._called_effects(statement.decorators)
             else:
                 affected |= statement.uses & stateful | statement.changes
                 if "needs" not in statement.uses:  # the lesson's pictures only read

@@ -22,7 +22,7 @@ def check_derivation(
     from autograder.symbolic.checking import check
 
     text = "\n".join(map(str, work)) if isinstance(work, list | tuple) else str(work)
-    return check(text, problem and problem.for_student(student))
+    return check(text, problem.for_student(student) if problem else None)
 
 
 def warm_up(problems: Iterable[Problem]) -> None:

@@ -1,4 +1,4 @@
-"""An author's declaration, put to the test: its answers, its milestones, its mistakes and what it gives away."""
+"""An author's declaration, put to the test: its answers, milestones and mistakes, and what it gives away."""
 
 from collections.abc import Iterator
 

@@ -14,12 +14,13 @@ from autograder.symbolic.judging.setting import Setting, compiled
 from autograder.symbolic.judging.walk import Walk
 from autograder.symbolic.meaning.scope import Scope
 from autograder.symbolic.notation.chains import read_chains
-from autograder.symbolic.notation.source import MAX_CHARACTERS, MAX_LINES, Source
+from autograder.symbolic.notation.source import MAX_CHARACTERS, MAX_LINES, MAX_SIDES, Source
 from autograder.symbolic.problem import Mistake, Variant
 from autograder.symbolic.report import Report
 
 _TOO_LONG = (
-    f"A derivation may have up to {MAX_LINES} lines and {MAX_CHARACTERS:,} characters. Shorten this one."
+    f"A derivation may have up to {MAX_LINES} lines, {MAX_CHARACTERS:,} characters and "
+    f"{MAX_SIDES:,} expressions. Shorten this one."
 )
 
 
@@ -35,7 +36,9 @@ def examine(
     setting = compiled(variant) if variant else Setting(Scope(is_free=True))
     is_too_long = len(text) > MAX_CHARACTERS or text.strip().count("\n") >= MAX_LINES
     source = Source("" if is_too_long else text)
-    walk = Walk(read_chains(source), setting)
+    chains = read_chains(source)
+    is_too_long |= sum(len(chain.sides) for chain in chains) > MAX_SIDES
+    walk = Walk([] if is_too_long else chains, setting)
     judged = walk.run()
     diagnoser = Diagnoser(walk.judge, known)
     lines = Findings(source, diagnoser).lines(judged)

@@ -1,1 +1,1 @@
-"""Mathematics with indices and symbolic sizes, on SymPy expressions: derivatives, proofs and counterexamples."""
+"""SymPy expressions with indices and symbolic sizes: derivatives, proofs and counterexamples."""

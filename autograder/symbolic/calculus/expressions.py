@@ -1,9 +1,9 @@
-"""SymPy nodes for indexed mathematics. Unlike `Sum` and `Indexed`, an index knows its range and is never captured."""
+"""SymPy nodes for indexed mathematics. Unlike in `Sum`, an index knows its range and is never captured."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import sympy
 from sympy import Expr, Symbol
@@ -22,11 +22,11 @@ class _Node(Expr):  # type: ignore[misc]
     is_number = False
 
     def __new__(cls, *args: Expr) -> Any:
-        return _shared(cls, args)
+        return _shared(cast(Hashable, cls), args)
 
 
 @lru_cache(_CACHE)
-def _shared(kind: type, args: tuple[Expr, ...]) -> Expr:
+def _shared(kind: Hashable, args: tuple[Expr, ...]) -> Expr:
     return Expr.__new__(kind, *args)
 
 
@@ -66,7 +66,7 @@ class Chained(_Node):
 
 
 class Inverse(_Node):
-    """(entry, row, column, i, j): entry i, j of the inverse of the matrix whose entry at row, column is given."""
+    """(entry, row, column, i, j): entry i, j of the inverse of the matrix with the given entries."""
 
 
 _BINDS = {Total: slice(1, 2), Chained: slice(1, 2), Inverse: slice(1, 3)}
@@ -74,7 +74,7 @@ _BINDS = {Total: slice(1, 2), Chained: slice(1, 2), Inverse: slice(1, 3)}
 
 @lru_cache(_CACHE)
 def index(letter: str, low: Expr, high: Expr) -> Index:
-    return Index(Symbol(letter), low, high)
+    return cast(Index, Index(Symbol(letter), low, high))
 
 
 @lru_cache(_CACHE)
@@ -153,7 +153,7 @@ def _substitute(expr: Expr, changes: frozenset[tuple[Expr, Expr]]) -> Expr:
     if kind not in _BINDS:
         return core.with_args(expr, [substitute(arg, values) for arg in expr.args])
     incoming = frozenset[Expr]().union(*map(free, values.values()))
-    inner, bound = dict(values), []
+    inner, bound = dict(values), list[Index]()
     for old in expr.args[_BINDS[kind]]:
         new = index(old.letter, *(substitute(end, values) for end in old.range))
         inner[old] = fresh(*new.range, [*incoming, *free(expr.args[0]), *bound]) if new in incoming else new
@@ -164,7 +164,8 @@ def _substitute(expr: Expr, changes: frozenset[tuple[Expr, Expr]]) -> Expr:
 
 def away_from(expr: Expr, taken: frozenset[Expr]) -> tuple[Expr, Index]:
     """The term and index of a sum or product, the index renamed if it is among `taken`."""
-    body, bound = expr.args
+    body: Expr = expr.args[0]
+    bound: Index = expr.args[1]
     if bound not in taken:
         return body, bound
     renamed = fresh(*bound.range, taken | free(body))

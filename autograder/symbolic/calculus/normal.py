@@ -1,8 +1,8 @@
-"""The normal form: a sum of monomials, in which sums are split apart, δ is collapsed and bound indices are canonical.
+"""The normal form: a sum of monomials, with sums split apart, δ collapsed and bound indices canonical.
 
-Two expressions with one normal form are equal, for all sizes, wherever both are defined. The atoms of a monomial
-are SymPy expressions: symbols, entries, powers with a symbolic exponent, functions, brackets that cannot be
-multiplied out, and sums that do not fall into factors.
+Two expressions with one normal form are equal, for all sizes, wherever both are defined. The atoms of a
+monomial are SymPy expressions: symbols, entries, powers with a symbolic exponent, functions, brackets that
+cannot be multiplied out, and sums that do not fall into factors.
 """
 
 import itertools
@@ -195,15 +195,16 @@ def raised(base: Poly, exponent: Number) -> Poly:
         for _ in range(exponent.numerator - 1):
             result = times(result, base)
         return result
-    (monomial, number), *rest = terms(base) if len(base) > 1 else base.items()
+    (monomial, number), *rest = terms(base) if len(base) > 1 else list(base.items())
     if rest:
-        content = number if exponent.denominator == 1 else abs(number)
+        content = -number if number < 0 and exponent.denominator > 1 else number
         bracket = written(scaled(base, 1 / Fraction(content)))
         return times(raised({UNIT: content}, exponent), _from_exponents({bracket: exponent}))
     if exponent.denominator == 1:
         if (
-            abs(number) != 1
-            and abs(exponent) * max(abs(number.numerator), number.denominator).bit_length() > _MAX_BITS
+            number not in (1, -1)
+            and abs(exponent.numerator) * max(abs(number.numerator), number.denominator).bit_length()
+            > _MAX_BITS
         ):
             raise TooLarge
         powers = {factor: own * exponent for factor, own in monomial}
@@ -361,7 +362,7 @@ def _summed(body: Expr, bounds: Iterable[Index]) -> Expr:
 
 
 def _on_usual_range(body: Expr, bound: Index) -> Expr | None:
-    """The sum shifted, and its end terms split off, so that it runs over the range of the array that it indexes."""
+    """The sum shifted, and its end terms split off, so that it has the range of the array it indexes."""
     slots = []
     for entry in core.nodes(body):
         if type(entry) is Entry:
@@ -400,7 +401,7 @@ def _on_usual_range(body: Expr, bound: Index) -> Expr | None:
 
 
 def _opened(monomial: Monomial, bound: Index) -> tuple[list[Index], Monomial]:
-    """The monomial with the sums inside it drawn out in front, and all the indices that are then summed over."""
+    """All the indices summed over, and the term, once the sums inside are drawn out in front."""
     bounds, parts = [bound], []
     taken = free(_written(monomial))
     for factor, own in factors(monomial):

@@ -183,8 +183,8 @@ def worlds(exprs: Sequence[Expr], more_sizes: Sequence[Expr] = ()) -> Iterator[W
     largest = max(
         (abs(node.p) for node in nodes if node.is_Rational and abs(node.p) <= _LARGEST_SIZE), default=0
     )
-    for large in sorted({6, max(largest + 1, 6)}):
-        steps += [tuple(large if other == size else 1 for other in sizes) for size in sizes]
+    for large in sorted({7, max(largest + 1, 7)}):
+        steps += [tuple(large - least[size] if other == size else 1 for other in sizes) for size in sizes]
     for seed, step in enumerate(steps):
         yield World(
             seed, {(size, ()): Fraction(least[size] + more) for size, more in zip(sizes, step, strict=True)}

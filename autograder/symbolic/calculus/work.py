@@ -1,4 +1,4 @@
-"""A meter for work, and a cache that charges for what it remembers, so no verdict depends on what came before."""
+"""A meter for work, and a cache that charges for a hit too, so that no verdict depends on earlier ones."""
 
 import functools
 from collections.abc import Callable, Hashable, Iterator
@@ -8,7 +8,8 @@ from typing import TypeVar, TypeVarTuple
 
 from autograder.symbolic.algebra.budget import Budget
 
-_CACHE = 8192
+_CACHE = 8192  # results
+_CACHED_WORK = 30_000_000  # the work behind them, which bounds their size
 _meter: ContextVar[Budget] = ContextVar("meter")
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -44,18 +45,22 @@ def own_meter() -> Iterator[None]:
 
 def remembered(function: Callable[[*Arguments], Result]) -> Callable[[*Arguments], Result]:
     results: dict[Hashable, tuple[Result, int]] = {}
+    held = 0
 
     @functools.wraps(function)
     def recall(*arguments: *Arguments) -> Result:
+        nonlocal held
         meter = _meter.get()
         if (known := results.get(arguments)) is not None:
             meter.spend(known[1])
             return known[0]
         before = meter.left
         result = function(*arguments)
-        if len(results) >= _CACHE:
+        if len(results) >= _CACHE or held > _CACHED_WORK:
             results.clear()
+            held = 0
         results[arguments] = result, before - meter.left
+        held += before - meter.left
         return result
 
     return recall

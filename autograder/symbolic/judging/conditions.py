@@ -8,7 +8,7 @@ from fractions import Fraction
 from sympy import Expr, Integer
 
 from autograder.symbolic.algebra import core
-from autograder.symbolic.algebra.reals import Undefined, Unsure
+from autograder.symbolic.algebra.reals import Undefined, Unsure, Value
 from autograder.symbolic.calculus.expressions import Array, Index, free, free_indices, is_scalar, substitute
 from autograder.symbolic.calculus.normal import Number, Poly, is_positive, normal, tidy, written
 from autograder.symbolic.calculus.proof import numerator, ratio, vanishes
@@ -28,7 +28,7 @@ _SMALL_WORLDS = 12
 
 
 def renamings(expr: Expr, model: Expr) -> Iterator[Expr]:
-    """The expression with its free indices given the names of the model's, in each way that the ranges allow."""
+    """The expression with its free indices named as the model's are, in each way that the ranges allow."""
     ours, theirs = free_indices(expr), free_indices(model)
     if len(ours) == len(theirs) < 4:
         for names in itertools.permutations(theirs):
@@ -105,7 +105,7 @@ class Conditions:
 
     def are_implied_by(self, gap: Expr) -> bool:
         """Whether a linear equation, for all values of its indices, leaves the unknowns no freedom."""
-        outcomes = []
+        outcomes: list[bool] = []
         for world in reversed(list(itertools.islice(worlds([gap], self.sizes), _SMALL_WORLDS))):
             try:
                 slots = list(_solved_world(self, world.seed, frozenset(world.values.items())))
@@ -159,8 +159,8 @@ def _solution(conditions: Conditions) -> tuple[tuple[Expr, Expr], ...]:
 
 @remembered
 def _solved_world(
-    conditions: Conditions, seed: int, fixed: frozenset[tuple[Slot, Fraction]]
-) -> dict[Slot, Fraction]:
+    conditions: Conditions, seed: int, fixed: frozenset[tuple[Slot, Value]]
+) -> dict[Slot, Value]:
     world = World(seed, dict(fixed))
     if solution := _solution(conditions):
         return {(unknown, ()): Sample(world)(value) for unknown, value in solution}
@@ -173,7 +173,7 @@ def _solved_world(
 def _linear_system(
     gaps: tuple[Expr, ...], unknowns: tuple[Expr, ...], world: World
 ) -> tuple[list[list[Fraction]], list[Slot]]:
-    """Each equation's coefficients and constant, read off from its values. Raises `Unsure` if it is not linear."""
+    """Each equation's coefficients and constant, from its values. Raises `Unsure` if it is not linear."""
     slots: list[Slot] = []
     for unknown in unknowns:
         axes: tuple[Index, ...] = unknown.args[1:] if type(unknown) is Array else ()

@@ -1,15 +1,18 @@
-"""Which links define a name. A definition may stand before or after its use, and on either side of its `=`."""
+"""Which links define a name. A name may be defined before or after its use, on either side of the `=`."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from sympy import Symbol
+from sympy import Function, Symbol
 
 from autograder.symbolic.judging.remarks import is_premise, is_remark
 from autograder.symbolic.judging.solving import numbered_root
 from autograder.symbolic.judging.steps import parsed
+from autograder.symbolic.meaning.indices import bound_letter
+from autograder.symbolic.meaning.names import EULER
 from autograder.symbolic.meaning.reader import Reader
 from autograder.symbolic.meaning.scope import Definition, Meaning, Pattern, Scope
 from autograder.symbolic.meaning.values import Value
@@ -58,7 +61,9 @@ class _Finder:
 
     def run(self) -> dict[Place, Definition]:
         if self.scope.is_free:
-            self._note_arrays_and_signs()
+            self._note_arrays()
+            self._note_letters()
+        self.scope.summed = {bound_letter(part) for part in self._parts if part.kind == "big"} - {""}
         restated = []
         for candidate in sorted(self._candidates(), key=lambda candidate: candidate[:3]):
             pattern, own = candidate.definition.pattern, self.scope.own
@@ -116,7 +121,7 @@ class _Finder:
     def _takes_name_over(self, definition: Definition) -> bool:
         """Whether the student gives a name of the question a meaning of their own, rather than restating it.
 
-        That is allowed for a shorthand, and where nothing given has that shape: E_n, or a bold x_n that is a vector.
+        That is allowed for a shorthand, and where nothing given has that shape: E_n, or a bold vector x_n.
         """
         name, letters, _ = definition.pattern
         known = self.scope.given.get(name.replace(BOLD, ""), [])
@@ -178,7 +183,7 @@ class _Finder:
         if candidate.is_on_right or body is None or name.endswith(PRIME) or name in inside:
             return False
         if parameters:
-            return _names_in(parameters) <= inside or name in ("f", "g")
+            return _names_in(parameters) <= inside or (name in ("f", "g") and self._first_use[name] == number)
         if letters or name in self._differentiated:
             return True
         if self._first_use[name] < number:
@@ -186,10 +191,15 @@ class _Finder:
         chain = self.chains[number]
         if _DEFINING_WORDS.intersection(chain.before.words):
             return True
-        # A substitution such as u = x², between lines in x and lines in u.
-        is_between = number > 0 and name in _names_in(sum(self.trees[number + 1 : number + 3], []))
-        is_apart = not chain.joiner and not chain.arrow and body.kind != "name"
-        return is_between and is_apart and set() < inside <= _names_in(self.trees[number - 1])
+        # A new name in the middle of the work, such as u = x² or D = b² − 4ac, that later lines go on to use.
+        later = (
+            node
+            for tree in self.trees[number + 1 : number + 6]
+            for node in tree
+            if node and node.kind != "name"
+        )
+        is_after_start = any(each.starts_row for each in self.chains[1 : number + 1])
+        return is_after_start and not chain.arrow and body.kind != "name" and name in _names_in(later)
 
     @cached_property
     def _differentiated(self) -> set[str]:
@@ -206,14 +216,45 @@ class _Finder:
             uses.update(dict.fromkeys(_names_in(tree), number))
         return uses
 
-    def _note_arrays_and_signs(self) -> None:
-        """With no question: a name is an array if a sum or dots run over its subscript, and `x > 0` is a premise."""
+    def _note_arrays(self) -> None:
+        """With no question: a name is an array if a sum or dots run over its subscript."""
         running = {part.kids[0].text for part in self._parts if part.kind == "big"}
         if "" in running or any(part.kind == "dots" for part in self._parts):
             running |= INDEX_LETTERS | {"N", "M"}
         for part in self._parts:
             if part.kind == "sub" and running & _names_in(part.kids[1:]):
                 self.scope.arrays.setdefault(bare(part.kids[0]).text.rstrip(MARKS), None)
+
+    def _note_letters(self) -> None:
+        """With no question, the text itself must tell what E and f are, and `x > 0` is a premise."""
+        variables = {tree[0].text for tree in self.trees if len(tree) > 1 and tree[0]} | self._differentiated
+        if "E" not in variables and any(
+            part.text in ("exp", "log") for part in self._parts
+        ):  # as SymPy prints e
+            self.scope.given["E"] = [Meaning(Value(EULER), frozenset())]
+        pairs = (pair for part in self._parts if part.kind == "mul" for pair in itertools.pairwise(part.kids))
+        heads = {
+            id(head) for head, rest in pairs if (rest.kids[0] if rest.kind == "pow" else rest).kind == "group"
+        }
+        for part in self._parts:  # f(x + 1) is a product if f also stands alone
+            if (
+                part.kind == "name"
+                and part.text in ("f", "g", "h")
+                and id(part) not in heads
+                and part.text not in variables
+            ):
+                self.scope.given[part.text] = [
+                    Meaning(Value(Symbol(part.text, real=True)), frozenset(), is_symbol=True)
+                ]
+        for part in self._parts:  # in dy/dx, y is some function of x
+            if (
+                part.kind == "diff"
+                and [kid.kind for kid in part.kids[:2]] == ["name"] * 2
+                and part.kids[0].text != part.kids[1].text
+            ):
+                name, variable = (shown(kid.text) for kid in part.kids[:2])
+                function = Value(Function(name)(Symbol(variable, real=True)))
+                self.scope.given.setdefault(part.kids[0].text, [Meaning(function, frozenset())])
         for chain in filter(is_premise, self.chains):
             [name], sign = chain.sides[0].texts, "positive" if chain.sides[1].sign == ">" else "nonnegative"
             value = Value(Symbol(shown(name), **{sign: True}))

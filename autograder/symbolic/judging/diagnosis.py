@@ -28,7 +28,7 @@ from autograder.symbolic.notation.source import Unreadable
 from autograder.symbolic.notation.vocabulary import EQUALS, shown
 from autograder.symbolic.problem import Mistake
 
-_LINK_WORK = 350_000
+_LINK_WORK = 1_000_000
 _IN_FRONT = (
     "The equation that follows is right, but the derivative equals neither side of it. Take it off the front."
 )
@@ -53,7 +53,12 @@ class Diagnoser:
                 found = None if self.scope.is_free else self._seen_before(judged, steps, at, line)
                 for step in steps:
                     found = found or self._general(judged, step, at)
-                return found or self._undefined_name(*judged.step.pair(at))
+                left, right = judged.step.pair(at)
+                return (
+                    found
+                    or (right.node and self.of_expression(right.node))
+                    or self._undefined_name(left, right)
+                )
         except (TooLarge, Undefined, RecursionError):
             return None
 
@@ -68,8 +73,9 @@ class Diagnoser:
         left, right = judged.step.pair(at)
         is_derivative = DERIVATIVE in left.uses | right.uses
         self.slips += [(line, gap) for gap in ([right.body] if is_derivative and right.value else gaps[:1])]
-        for digests in filter(None, map(_fingerprints, gaps)):
-            self.first_fingerprint = self.first_fingerprint or digests[0 if is_derivative else 2]
+        is_reversed = DERIVATIVE in right.uses - left.uses
+        for digests in filter(None, (_fingerprints(core.minus(gap) if is_reversed else gap) for gap in gaps)):
+            self.first_fingerprint = self.first_fingerprint or digests[not is_derivative]
             if mistake := next(filter(None, map(self.known().get, digests)), None):
                 return Diagnosis(mistake.label, mistake.message)
         return (
@@ -95,7 +101,7 @@ class Diagnoser:
             first, others = (replace(each, chain_rule=chain_rule) for each in step.readings)
             readings = others if step.origins.get(at, at) else first, others
             sides = _entries(*read_terms(nodes, self.scope, readings)[0])
-            return sides is not None and links.prove(*sides, conditions) is not None
+            return sides is not None and links.is_plainly_true(*sides, conditions)
 
         if left.node.kind == "diff" and _leads_to_equation(step, at):
             return Diagnosis("derivative_left_in_front", _IN_FRONT, 0, left.node)
@@ -137,8 +143,8 @@ def _by_ratio(left: Term, right: Term) -> Diagnosis | None:
 
 
 @remembered
-def _fingerprints(gap: Expr) -> tuple[str, str, str] | None:
-    """Digests of the gap's values at fixed points: as it is, negated, and up to any constant factor."""
+def _fingerprints(gap: Expr) -> tuple[str, str] | None:
+    """Digests of the gap's values at fixed points: as it is, and up to any constant factor."""
     numbers = []
     indices = sorted(free_indices(gap), key=lambda each: (*map(order, each.range), order(each)))
     for seed in (1001, 1002, 1003):
@@ -158,4 +164,4 @@ def _fingerprints(gap: Expr) -> tuple[str, str, str] | None:
         text = " ".join(f"{number / scale + 0.0:.8e}" for number in numbers)
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
-    return digest(1), digest(-1), digest(numbers[0] / 7)
+    return digest(1), digest(numbers[0] / 7)

@@ -1,7 +1,7 @@
 """Naming a mistake by general means: which single edit makes the line true?"""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from autograder.symbolic.meaning.indices import bound_letter, unbound
@@ -48,7 +48,7 @@ def by_single_edit(
 
 
 def unindexed_in_sum(side: Node, scope: Scope) -> Diagnosis | None:
-    """An x that stands for any point, inside a sum over the x_n. That is a slip even where nothing is claimed."""
+    """A plain x inside a sum over the x_n. That is a slip even where nothing is claimed."""
     for big in (node for node in side.walk() if node.kind == "big" and bound_letter(node) in scope.indices):
         along = scope.indices[bound_letter(big)].range
         for name, places in _unindexed(big).items():
@@ -58,7 +58,7 @@ def unindexed_in_sum(side: Node, scope: Scope) -> Diagnosis | None:
                 if each.is_symbol
             ]
             if [] in shapes and [along] in shapes:
-                return Diagnosis("missing_index", _needs_index(name, bound_letter(big)), 0, places[0])
+                return Diagnosis("missing_index", _needs_index(name, bound_letter(big)), 1, places[0])
     return None
 
 
@@ -109,6 +109,7 @@ class _Editor:
         """The edits, kind by kind, the commonest mistakes first."""
         return [
             self._missing_index(),
+            self._wrong_variable(),
             self._limits(),
             self._outside_sum(),
             self._lost_sum(),
@@ -152,7 +153,7 @@ class _Editor:
             if "none" in (low.kind, high.kind):
                 continue
             place = node._replace(last=max(low.last, high.last))
-            message = f"Check the limits of this {'sum' if node.text == 'Σ' else 'product'} over {bound_letter(node)}."
+            message = f"Check the limits of this {node.text} over {bound_letter(node)}."
             nearby = [*((end, high) for end in _shifted(low)), *((low, end) for end in _shifted(high))]
             for ends in [(NONE, NONE)] if self.scope.indices else nearby:
                 yield self._edit(
@@ -174,7 +175,7 @@ class _Editor:
                     wide = term.replaced(
                         big, big._replace(kids=(*big.kids[:3], _node("add", big.kids[3], following)))
                     )
-                    message = f"This term has {letter} in it, but stands outside the sum over {letter}. Is a bracket missing?"
+                    message = f"This term stands outside the sum over {letter}. Is a bracket missing?"
                     new = _node("add", *node.kids[:at], wide, *node.kids[at + 2 :])
                     yield self._edit("lost_sum", message, node, new, following)
 
@@ -197,7 +198,7 @@ class _Editor:
                     kid for kid in bracket.kids if letter and letter not in {p.text for p in kid.walk()}
                 ):
                     rest = node.replaced(term, _ZERO)
-                    message = f"This term is inside the sum over {letter}, so it is counted once for every {letter}."
+                    message = f"This term is inside the sum, so it is counted once for every {letter}."
                     yield self._edit(
                         "term_inside_sum",
                         message,
@@ -232,22 +233,22 @@ class _Editor:
         for term in self.terms + [self.side] * (self.side.kind == "add"):
             yield self._edit("wrong_sign", "Check the sign here.", term, _node("sign", term))
 
+    def _other_letters(self, nodes: Iterable[Node]) -> Iterator[tuple[Node, str]]:
+        places = (node for node in nodes if node.kind == "name" and node.text in self.letters)
+        return ((node, letter) for node in places for letter in self.letters if letter != node.text)
+
+    def _wrong_variable(self) -> Iterator[_Edit]:
+        variables = (part for node in self._of_kind("diff") for kid in node.kids[1:] for part in kid.walk())
+        for node, letter in self._other_letters(variables):
+            message = f"The derivative is taken at index {node.text}, but the result is for {letter}."
+            yield self._edit("wrong_variable", message, node, _name(letter))
+
     def _wrong_index(self) -> Iterator[_Edit]:
-        variables = {
-            id(part) for node in self._of_kind("diff") for kid in node.kids[1:] for part in kid.walk()
-        }
         binders = {id(node.kids[0]) for node in self._of_kind("big")}
-        places = [node for node in self.everything if node.text in self.letters and id(node) not in binders]
-        for node, letter in itertools.product(
-            sorted(places, key=lambda node: id(node) not in variables), self.letters
-        ):
-            if letter != node.text and id(node) in variables:
-                message = f"The derivative is taken at index {node.text}, but the other side is worked out for {letter}."
-                yield self._edit("wrong_variable", message, node, _name(letter))
-            elif letter != node.text:
-                yield self._edit(
-                    "wrong_index", f"Check this index: is it really {node.text}?", node, _name(letter)
-                )
+        for node, letter in self._other_letters(node for node in self.everything if id(node) not in binders):
+            yield self._edit(
+                "wrong_index", f"Check this index: is it really {node.text}?", node, _name(letter)
+            )
 
     def _factors(self) -> Iterator[_Edit]:
         sizes = [_name(name) for name in self.scope.given if self.scope.is_size(name)][:1]

@@ -1,5 +1,6 @@
 """Judged chains → the verdicts that a student reads, with the mistake named and its place marked."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from autograder.symbolic.notation import printer
 from autograder.symbolic.notation.grammar import Node
 from autograder.symbolic.notation.source import Source, Token
 
-_DIAGNOSIS_WORK = 1_000_000  # for all the wrong lines of a text
+_DIAGNOSIS_WORK = 2_500_000  # for all the wrong lines of a text
 _ALONE = Link(Verdict.DEFINED, message="An expression on its own claims nothing.")
 _Shown = list[Node | str | None]
 
@@ -79,6 +80,12 @@ class Findings:
                 link = replace(link, label=found.label, message=f"{found.message} {evidence}".strip())
                 if found.place is not None:
                     marked = (left, right)[found.side].tokens[found.place.first : found.place.last + 1]
+        if link.verdict.fails and re.fullmatch(
+            r"\d,\d", self.source.text[tokens[-1].end - 1 : tokens[-1].end + 2]
+        ):
+            link = replace(
+                link, message=f"{link.message} A comma separates values: write decimals with a point."
+            )
         is_statement = judged.solved is not None and at == judged.equation
         return self._verdict(
             link, _statement_shown(judged) if is_statement else _link_shown(step, at), tokens, marked
@@ -89,17 +96,14 @@ class Findings:
     ) -> LineVerdict:
         first = marked[0] if marked and link.verdict is Verdict.UNREADABLE else tokens[0]
         line = self.source.line_of(first.start)
-        spans = (
-            self.source.columns(line, min(token.start for token in part), max(token.end for token in part))
-            for part in (marked, tokens)
-            if part and link.verdict.fails
-        )
+        places = [(min(t.start for t in part), max(t.end for t in part)) for part in (marked, tokens) if part]
+        source, span = self.source.excerpt(line, places)
+        span = span if link.verdict.fails else None
         shown = [part for part in parts if part] if None not in parts else []
         plain = " ".join(printer.plain(part) if isinstance(part, Node) else part for part in shown)
         latex = " ".join(
             printer.latex(part) if isinstance(part, Node) else printer.latex_sign(part) for part in shown
         )
-        span, source = next(filter(None, spans), None), self.source.lines[line - 1]
         return LineVerdict(
             line, link.verdict, link.message, link.label, source, span, plain.replace(" , ", ", "), latex
         )

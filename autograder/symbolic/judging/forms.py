@@ -7,7 +7,7 @@ from sympy import Expr
 
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
-from autograder.symbolic.calculus.expressions import Delta, Entry, Index, Inverse, Total, free
+from autograder.symbolic.calculus.expressions import Delta, Entry, Index, Inverse, Total, free, free_indices
 from autograder.symbolic.calculus.normal import factors, normal, tidy
 from autograder.symbolic.judging.setting import Form
 from autograder.symbolic.judging.steps import Term
@@ -71,31 +71,30 @@ def _is_alone(side: Expr, subject: Expr, variable: Expr) -> bool:
     )
 
 
-def _is_separated(expr: Expr, variable: Expr, outside: frozenset[Expr] = frozenset()) -> bool:
-    """Whether each term is the variable times a coefficient, gathered within the sum over the variable's index.
+def _is_separated(
+    expr: Expr, variable: Expr, has_data: bool = False, crossed: frozenset[Expr] = frozenset()
+) -> bool:
+    """Whether each term is the variable times a coefficient that is all inside the sum over its index.
 
-    `outside` has the indices that are bound further out than a factor which depends on another index.
+    `has_data` says that a factor stands outside (for an array, an indexed one), and `crossed`
+    has the sums entered since then.
     """
     if variable not in free(expr) or expr == variable:
         return True
     if type(expr) is Entry:
-        return not any(free(at) & outside for at in expr.args[1:])
+        return all(crossed.isdisjoint(free(subscript)) for subscript in expr.args[1:])
     if type(expr) is Total:
-        return _is_separated(
-            expr.args[0],
-            variable,
-            (outside - {expr.args[1]}) | ({expr.args[1]} if None in outside else set()),
-        )
+        body, bound = expr.args
+        return _is_separated(body, variable, has_data, crossed | {bound} if has_data else crossed - {bound})
+    holding = [part for part in expr.args if variable in free(part)]
     if expr.is_Add:
-        is_mixed = None in outside and not all(variable in free(term) for term in expr.args)
-        return not is_mixed and all(_is_separated(term, variable, outside) for term in expr.args)
-    holding = [factor for factor in expr.args if variable in free(factor)]
+        is_mixed = has_data and len(holding) < len(expr.args)
+        return not is_mixed and all(_is_separated(term, variable, has_data, crossed) for term in holding)
     if not expr.is_Mul or len(holding) > 1:
         return False
-    has_data = any(
-        type(part) is Index for factor in expr.args if factor is not holding[0] for part in free(factor)
-    )
-    return _is_separated(holding[0], variable, outside | ({None} if has_data else set()))
+    others = core.mul(*(factor for factor in expr.args if factor is not holding[0]))
+    has_data |= bool(free(others) if variable.is_Symbol else free_indices(others))
+    return _is_separated(holding[0], variable, has_data, crossed)
 
 
 def _is_one_square(expr: Expr, variable: Expr) -> bool:
@@ -106,8 +105,8 @@ def _is_one_square(expr: Expr, variable: Expr) -> bool:
     return (expr.is_Add or expr.is_Mul) and len(holding) == 1 and _is_one_square(holding[0], variable)
 
 
-def _flat(expr: Expr, kind: type) -> Iterator[Expr]:
-    if isinstance(expr, kind):
+def _flat(expr: Expr, kind: type[Expr]) -> Iterator[Expr]:
+    if type(expr) is kind:
         for arg in expr.args:
             yield from _flat(arg, kind)
     else:

@@ -1,5 +1,6 @@
 """The verdict on one `=`: an identity, the question's condition in another form, or neither."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
@@ -13,6 +14,7 @@ from autograder.symbolic.algebra.budget import TooLarge
 from autograder.symbolic.algebra.finding import show
 from autograder.symbolic.algebra.reals import Undefined, Unsure, sign
 from autograder.symbolic.calculus.expressions import as_scalar, free, is_scalar, order
+from autograder.symbolic.calculus.normal import normal
 from autograder.symbolic.calculus.proof import are_equal
 from autograder.symbolic.calculus.sampling import Counterexample, counterexample
 from autograder.symbolic.calculus.work import allowance, budget, remembered
@@ -51,7 +53,7 @@ NO_VALUE = Link(
 )
 SAYS_LESS = Link(
     Verdict.WRONG,
-    message="This says less than the question's condition: the solution satisfies it, but so do other values. "
+    message="This says less than the question's condition: other values satisfy it too. "
     "Was a factor cancelled that is not the same in every term?",
     label="gained_solution",
 )
@@ -64,18 +66,14 @@ def holding(verdict: Verdict, role: Role) -> Link:
 
 def sides_of(left: Value, right: Value) -> tuple[Expr, Expr]:
     """The entries to compare. `u = B⁻¹v` says the same as `Bu = v`, which can be proved."""
-    if (
-        left.solves
-        and right.solves
-        and left.solves[0] == right.solves[0]
-        and left.solves[1]
-        and right.solves[1]
-    ):
-        left, right = left.solves[1], right.solves[1]
-    elif right.solves and right.solves[1] and left.axes and not left.kind:
-        left, right = values.product(right.solves[0], left), right.solves[1]
-    elif left.solves and left.solves[1] and right.axes and not right.kind:
-        left, right = left.solves[1], values.product(left.solves[0], right)
+    matrix, rest = right.solves or (None, None)
+    own_matrix, own_rest = left.solves or (None, None)
+    if rest and own_rest and matrix == own_matrix:
+        left, right = own_rest, rest
+    elif matrix and rest and left.axes and not left.kind:
+        left, right = values.product(matrix, left), rest
+    elif own_matrix and own_rest and right.axes and not right.kind:
+        left, right = own_rest, values.product(own_matrix, right)
     first, second = values.aligned(left, right)[0]
     return first, second
 
@@ -86,6 +84,17 @@ def is_proved_equal(left: Expr, right: Expr) -> bool:
             return are_equal(left, right)
     except (TooLarge, Undefined):
         return False
+
+
+def differ_by_constants(left: Expr, right: Expr, constant: Expr, unknowns: Iterable[Expr]) -> bool:
+    """Whether the sides differ by `constant` and by further terms, none of which holds an unknown."""
+    try:
+        with allowance(_PROOF_WORK):
+            gap = normal(core.subtract(left, right))
+    except (TooLarge, Undefined):
+        return False
+    present = frozenset[Expr]().union(*(free(atom) for monomial in gap for atom, _ in monomial))
+    return len(gap) > 1 and frozenset([(constant, 1)]) in gap and present.isdisjoint(unknowns)
 
 
 @remembered
@@ -111,13 +120,21 @@ def prove(left: Expr, right: Expr, conditions: Conditions | None) -> Link | None
     return None
 
 
+def is_plainly_true(left: Expr, right: Expr, conditions: Conditions | None) -> bool:
+    """A quicker `prove`, for trying many edits: an identity, or a multiple of a condition."""
+    if is_proved_equal(left, right):
+        return True
+    is_multiple = conditions is not None and conditions.matching(core.subtract(left, right)) is not None
+    return conditions is not None and is_multiple and not must_be_identity(left, right, conditions)
+
+
 @remembered
 def _must_be_identity(left: Expr, right: Expr, conditions: Conditions) -> bool:
     """`∂E/∂w_i = ½·Σ…` is true where the gradient is zero, and is a wrong derivative all the same."""
-    if S.Zero in (left, right):
+    if any(not free(side) and not normal(side) for side in (left, right)):
         return False
     which = [conditions.matching(side) for side in (left, right)]
-    if which == [None, None] or are_equal(left, S.Zero) or are_equal(right, S.Zero):
+    if which == [None, None]:
         return False
     if len(conditions.gaps) == 1:
         return True
@@ -174,7 +191,7 @@ def same_solutions(before: Statement, after: Statement, one_way: bool) -> Link:
 
 
 def inequality(smaller: Expr, larger: Expr, conditions: Conditions | None) -> Link:
-    """An inequality is only ever tested, and a strict one only as ≤, since people leave out "unless v = 0"."""
+    """An inequality is only tested, and a strict one only as ≤: people leave out "unless v = 0"."""
 
     def found(at_solution: bool) -> Counterexample | None:
         if at_solution and conditions:
@@ -234,7 +251,7 @@ def _refuted(point: Counterexample, note: str = "") -> Link:
 
 
 def _place(point: Counterexample) -> str:
-    sizes, others = [], []
+    sizes, others = list[str](), list[str]()
     arrays: dict[Expr, dict[tuple[int, ...], str]] = {}
     for (owner, at), value in point.values.items():
         if at:

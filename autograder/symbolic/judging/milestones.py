@@ -10,7 +10,7 @@ from sympy import Expr, S
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
 from autograder.symbolic.algebra.reals import Undefined
-from autograder.symbolic.calculus.expressions import free
+from autograder.symbolic.calculus.expressions import free, substitute
 from autograder.symbolic.calculus.normal import normal, written
 from autograder.symbolic.calculus.work import allowance, spend
 from autograder.symbolic.judging import links
@@ -162,7 +162,10 @@ class Progress:
         fitting = (term for term in equals.terms if self._fits(goal, term))
         if not any(equals.has_derivative or not self._may_be_copied(number, term) for term in fitting):
             return False
-        return any(are_equal(each, goal.target) for each in renamings(equals.terms[0].body, goal.target))
+        body = equals.terms[0].body
+        if len(free(body)) == len(free(goal.target)) == 1 and not self.scope.unknowns:  # σ′(x) answers σ′(a)
+            body = substitute(body, dict(zip(free(body), free(goal.target), strict=True)))
+        return any(are_equal(each, goal.target) for each in renamings(body, goal.target))
 
     def _later_equations(self, number: int) -> list[Goal]:
         return [goal for goal in self.setting.goals[number + 1 :] if goal.target is None]
@@ -181,7 +184,7 @@ class Progress:
         )
 
     def _equation_checks(self, number: int) -> Iterator[_Check]:
-        """Where an equation is asked for, "differentiating and setting to zero gives …" shows the derivative."""
+        """Where an equation is asked for, "setting the derivative to zero gives …" shows it too."""
         for equation in self.equations.values() if self._later_equations(number) else ():
             for left, right in equation.pairs:
                 for pair in itertools.product(left.terms, right.terms):
@@ -192,12 +195,19 @@ class Progress:
         if not self._fits(goal, left, right) or self._may_be_copied(number, left, right):
             return False
         is_rearranged = S.Zero not in (left.body, right.body)
-        if is_rearranged and (not self._states_condition or self._has_later_form(number, left, right)):
+        is_result = self._has_later_form(number, left, right) and not self._is_partly_worked(goal)
+        if is_rearranged and (is_result or not self._states_condition):
             return False
         return is_multiple(core.subtract(*entries(left, right)), goal.target)
 
+    def _is_partly_worked(self, goal: Goal) -> bool:
+        """Whether a line takes the derivative inside, leaving only derivatives of its parts."""
+        terms = (term for each in self.sound for term in each.terms if term.derivatives)
+        partly = (t for t in terms if not any(is_multiple(part.body, goal.target) for part in t.derivatives))
+        return any(is_multiple(term.body, goal.target) for term in partly)
+
     def _is_assembled(self, goal: Goal) -> bool:
-        """Whether the target is made of derivatives that are each worked out, here or in an earlier exercise."""
+        """Whether the target is made of derivatives that are each worked out, or known already."""
         worked = (
             each
             for each in self.sound
@@ -210,11 +220,11 @@ class Progress:
             is_worked = all(
                 any(is_multiple(part.body, piece) for piece in usable) for part in term.derivatives
             )
-            if is_worked and fits(other_forms, [term], self.scope):
-                if any(
-                    links.is_proved_equal(each, goal.target) for each in renamings(term.body, goal.target)
-                ):
-                    return True
+            is_target = (
+                links.is_proved_equal(each, goal.target) for each in renamings(term.body, goal.target)
+            )
+            if is_worked and fits(other_forms, [term], self.scope) and any(is_target):
+                return True
         rests = [
             core.subtract(goal.target, each) for piece in usable for each in renamings(piece, goal.target)
         ]

@@ -27,6 +27,8 @@ def is_remark(chain: Chain, scope: Scope) -> bool:
         return False
     if signs.isdisjoint(EQUALS + INEQUALITIES) or "EXTREME" in kinds or any(t.text == "det" for t in tokens):
         return True
+    if "BEYOND" in kinds and chain.setting == "inline" and not scope.is_free:
+        return True
     if scope.is_free:
         is_index = len(chain.sides[0].tokens) == 1 and tokens[0].text in INDEX_LETTERS
         is_range = (
@@ -34,7 +36,7 @@ def is_remark(chain: Chain, scope: Scope) -> bool:
         )
         return is_range or is_premise(chain)
     names = [token.text for token in tokens if token.kind == "NAME"]
-    if not names or "BIG" in kinds:
+    if not names or kinds & {"BIG", "FRAC", "POSTFIX"}:
         return False
     if all(scope.is_index_letter(name) or scope.is_size(name) for name in names):
         return True

@@ -236,5 +236,5 @@ def _refuse_undeclared(uses: frozenset[str] | set[str]) -> None:
     for name in sorted(uses):
         if name.startswith(UNDEFINED):
             raise Unreadable(
-                f"{shown(name.removeprefix(UNDEFINED))} is not declared. Add it to `symbols`, or define it first."
+                f"{shown(name.removeprefix(UNDEFINED))} is not declared. Add it to `symbols`, or define it."
             )

@@ -39,7 +39,7 @@ def numbered_root(chain: Chain) -> str:
         return ""
     return (
         tokens[0].text
-        if all(t.kind in ("NUM", "COMMA") or t.text in "±/" and t.text for t in tokens[3:-1])
+        if all(t.kind in ("NUM", "COMMA") or t.text in ("±", "/") for t in tokens[3:-1])
         else ""
     )
 
@@ -57,7 +57,9 @@ class Solver:
 
     def __init__(self, judge: StepJudge, conditions: Conditions | None) -> None:
         self.judge, self.conditions = judge, conditions
-        self.premise: Statement | None = conditions and (tuple((gap, S.Zero) for gap in conditions.gaps),)
+        self.premise: Statement | None = (
+            (tuple((gap, S.Zero) for gap in conditions.gaps),) if conditions else None
+        )
 
     def root_of(self, chain: Chain) -> str:
         """The unknown of which the chain gives a numbered value."""
@@ -119,7 +121,7 @@ class Solver:
         )
 
     def _is_next_equation(self, step: Step, is_last: bool) -> bool:
-        """Whether the chain is one in a column of equations, where even `1 = 1` must have the same solutions."""
+        """Whether the chain is in a column of equations, where even `1 = 1` must keep the solutions."""
         chain = step.chain
         is_in_column = (
             len(chain.sides) == 2 and not chain.sides[1].before.has("BREAK") and not any(chain.before.words)
@@ -170,7 +172,7 @@ class Solver:
 
 
 def _statement(members: Sequence[tuple[Step, int | None]]) -> Statement:
-    """Equations joined by "or", or that give values of one unknown, are alternatives. Others hold together."""
+    """Equations joined by "or", or that give values of one unknown, are alternatives; others a system."""
     alternatives: list[list[tuple[tuple[Expr, Expr], ...]]] = []
     last = members[0][0].terms[0]
     for step, at in members:

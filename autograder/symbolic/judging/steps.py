@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from autograder.results import Label, Verdict
 from autograder.symbolic.algebra import core
@@ -16,7 +16,7 @@ from autograder.symbolic.judging.conditions import Conditions
 from autograder.symbolic.judging.links import UNDECIDED, Link, Role
 from autograder.symbolic.judging.remarks import Supposition
 from autograder.symbolic.meaning.indices import family
-from autograder.symbolic.meaning.names import DERIVATIVE, STARRED, Reading
+from autograder.symbolic.meaning.names import DERIVATIVE, STARRED, UNDEFINED, Reading
 from autograder.symbolic.meaning.reader import Reader
 from autograder.symbolic.meaning.scope import Scope
 from autograder.symbolic.meaning.values import Faulty, Mismatch, Value
@@ -29,6 +29,7 @@ from autograder.symbolic.notation.vocabulary import EQUALS
 REMARK = Link(Verdict.DEFINED, message="Read as a remark: it is not checked, and earns nothing.")
 NOTHING_TO_COMPARE = Link(Verdict.UNDECIDED, message="The other side of this step is not understood.")
 Readings = tuple[Reading, Reading]  # of a chain's first side, and of the others
+_CONSTANTS = ("const", "constant", "C", "c")
 PLAINLY: Readings = Reading(), Reading()
 
 
@@ -74,7 +75,7 @@ class Step:
     def failures(self) -> int:
         unread = sum(term.error is not None for term in self.terms)
         return 2 * unread + sum(
-            link is None or link.verdict.fails or link is UNDECIDED for link in self.links
+            link is None or link.verdict.fails or link.verdict is Verdict.UNDECIDED for link in self.links
         )
 
 
@@ -141,7 +142,7 @@ class StepJudge:
         return Step(chain, terms, readings, doubts, head)
 
     def attempts(self, first: Step, supposition: Supposition | None) -> list[Step]:
-        """The chain judged in the readings that fare best. Proofs are cheap, so they are tried on all first."""
+        """The chain judged in the readings that fare best. Proofs are cheap, so they come first."""
         self._fill(first, proof_only=True)
         if not first.failures:
             is_instance = any(link and link.role is Role.INSTANCE for link in first.links)
@@ -216,6 +217,8 @@ class StepJudge:
                 return None if proof_only else links.inequality(smaller, larger, conditions)
             if conditions and DERIVATIVE in left.uses & right.uses and conditions.are_two_of(*sides):
                 return Link(Verdict.PROVED, Role.CONSEQUENCE)  # ∂S/∂a = ∂S/∂b = 0
+            if (excused := self._excused(left.uses | right.uses, *sides)) is not None:
+                return excused
             if self.scope.is_free:
                 return None if proof_only else links.identity(*sides)
             return (
@@ -223,7 +226,8 @@ class StepJudge:
             )
         except Mismatch:
             nouns = [term.value.noun for term in (left, right) if term.value]
-            message = f"The left side is {nouns[0]} and the right {nouns[1]}{', of other size' * (nouns[0] == nouns[1])}."
+            other = "one of another size" if nouns[0] == nouns[1] else nouns[1]
+            message = f"The left side is {nouns[0]} and the right {other}."
             return Link(Verdict.WRONG, message=message, label=Label.WRONG_SHAPE)
         except Beyond as error:
             return failure(error)
@@ -231,6 +235,19 @@ class StepJudge:
             return links.NO_VALUE
         except TooLarge:
             return UNDECIDED
+
+    def _excused(self, uses: frozenset[str], left: Expr, right: Expr) -> Link | None:
+        """Undefined names that are no slip: the d of a differential, and "+ const"."""
+        if self.scope.is_free or not self.scope.unknowns:
+            return None
+        if UNDEFINED + "d" in uses and not links.is_proved_equal(left, right):
+            return Link(
+                Verdict.UNDECIDED, message="The checker cannot judge differentials. Write derivatives."
+            )
+        for name in (name for name in _CONSTANTS if UNDEFINED + name in uses and DERIVATIVE not in uses):
+            if links.differ_by_constants(left, right, Symbol(name, real=True), self.scope.unknowns.values()):
+                return Link(Verdict.DEFINED, message=f"{name} stands for the terms that hold no unknown.")
+        return None
 
     def _with_both_signs(self, left: Term, right: Term, proof_only: bool) -> Link | None:
         """Sides with ± must have the same two values, in either order."""

@@ -14,6 +14,7 @@ from autograder.symbolic.judging import links, remarks
 from autograder.symbolic.judging.conditions import is_multiple, renamings
 from autograder.symbolic.judging.definitions import Place, find_definitions
 from autograder.symbolic.judging.links import UNDECIDED, Link, Role
+from autograder.symbolic.judging.rewriting import as_continuation, standard_chains
 from autograder.symbolic.judging.setting import Setting
 from autograder.symbolic.judging.solving import Solved, Solver
 from autograder.symbolic.judging.steps import REMARK, Step, StepJudge, Term, entries, failure, parsed
@@ -21,12 +22,12 @@ from autograder.symbolic.meaning.reader import Reader
 from autograder.symbolic.meaning.scope import Definition
 from autograder.symbolic.notation.chains import Chain, Side
 from autograder.symbolic.notation.grammar import Node
-from autograder.symbolic.notation.source import Token, Unreadable
+from autograder.symbolic.notation.source import Unreadable
 from autograder.symbolic.notation.vocabulary import EQUALS, INEQUALITIES, MARKS, shown
 
 _CHAIN_WORK = 1_500_000
 _TEXT_WORK = 3_000_000
-_WORK_PER_SIDE = 5_000
+_WORK_PER_SIDE = 1_000
 _NO_INEQUALITIES = Link(Verdict.UNDECIDED, message="The checker does not solve inequalities.")
 
 
@@ -42,7 +43,7 @@ class Judged:
     @property
     def equation(self) -> int | None:
         """The link that belongs to the statement."""
-        return self.solved and self.solved.link_of(self.step)
+        return self.solved.link_of(self.step) if self.solved else None
 
 
 class Walk:
@@ -52,7 +53,7 @@ class Walk:
         is_solving = self.scope.is_free or (conditions is not None and conditions.are_scalar)
         self.judge = StepJudge(self.scope, None if is_solving else conditions)
         self.solver = Solver(self.judge, conditions) if is_solving else None
-        self.chains = _joined_expressions(chains) if self.scope.is_free else list(chains)
+        self.chains = standard_chains(chains, self.scope, is_solving)
         self.definitions: dict[Place, Definition] = {}
         self.are_remarks: list[bool] = []
 
@@ -82,18 +83,26 @@ class Walk:
 
     def _make_answer_of_bare_expression(self) -> None:
         """If nothing is claimed, the last expression is the answer, as though `=` stood in front of it."""
-        aside = {number for number, _ in self.definitions if len(self.chains[number].sides) == 2}
-        numbers = [
-            number
-            for number, is_remark in enumerate(self.are_remarks)
-            if not (is_remark or number in aside or remarks.is_further_item(self.chains, number))
-        ]
-        is_asked = bool(self.setting.goals and self.setting.goals[0].milestone.value_of)
-        if is_asked and numbers and all(len(self.chains[number].sides) == 1 for number in numbers):
-            number = max(numbers, key=lambda number: (not self.chains[number].is_in_prose, number))
-            chain = self.chains[number]
-            if not chain.is_in_prose or len(numbers) == 1:
-                self.chains[number] = replace(chain, sides=[Side(()), _as_continuation(chain)])
+        definitions = {number for number, _ in self.definitions if len(self.chains[number].sides) == 2}
+        candidates = []
+        for number, chain in enumerate(self.chains):
+            if (
+                self.are_remarks[number]
+                or number in definitions
+                or remarks.is_further_item(self.chains, number)
+            ):
+                continue
+            if len(chain.sides) > 1:
+                return
+            if not chain.is_in_prose or any(
+                token.kind in ("BIG", "ADD", "FRAC") for token in chain.sides[0].tokens
+            ):
+                candidates.append((not chain.is_in_prose, number))
+        if candidates and self.setting.goals and self.setting.goals[0].milestone.value_of:
+            is_set_out, number = max(candidates)
+            if is_set_out or len(candidates) == 1:
+                chain = self.chains[number]
+                self.chains[number] = replace(chain, sides=[Side(()), as_continuation(chain)])
 
     def _group(self, first: int) -> range:
         """The chains that make one statement with this one."""
@@ -110,7 +119,7 @@ class Walk:
             return [Judged(replace(steps[0], links=[REMARK] * (len(steps[0].terms) - 1)), is_remark=True)]
         for number, step in zip(group, steps, strict=True):
             self._settle(number, step)
-        solved = self.solver and self.solver.solve(steps, is_last)
+        solved = self.solver.solve(steps, is_last) if self.solver else None
         results = []
         for number, step in zip(group, steps, strict=True):
             best, *rivals = self.judge.attempts(step, self._supposition(number))
@@ -123,10 +132,14 @@ class Walk:
         return results
 
     def _is_vague(self, step: Step, at: int) -> bool:
-        """Whether the left of a link is only a guess: in "set this $= 0$", or a word such as LHS used again."""
+        """Whether words leave a claim open: "set this $= 0$", "… = 0 otherwise", or LHS used again."""
         left, right = step.chain.sides[at : at + 2]
         if right.texts == ["0"] and any(right.before.last_row.words):
             return True
+        if "otherwise" in step.chain.after.first_row.words or (
+            left.texts[:1] == ["δ"] and right.texts in (["0"], ["1"])
+        ):
+            return self.scope.free_index is not None and right.texts in (["0"], ["1"])
         word = left.texts[0] if at == 0 and len(left.tokens) == 1 else ""
         return len(word.rstrip(MARKS)) > 2 and word in self.scope.own and not step.terms[1].error
 
@@ -152,6 +165,7 @@ class Walk:
         """Mark the links that are not claims: definitions, and relations that are not checked."""
         for at in range(len(step.terms) - 1):
             relation, pair = step.relation(at), step.pair(at)
+            is_open = any(term.value and free(term.body) for term in pair)
             if (definition := self.definitions.get((number, at))) is not None:
                 outcome = Reader(self.scope).outcome(definition)
                 message = f"This defines {shown(definition.pattern.name)}."
@@ -162,9 +176,8 @@ class Walk:
                     step.terms[name_at] = Term(step.terms[name_at].node)  # one verdict is enough
             elif relation not in EQUALS + INEQUALITIES:
                 step.settled[at] = REMARK
-            elif relation in INEQUALITIES and self.solver and len(step.terms) == 2:
-                if any(term.value and free(term.body) for term in pair):
-                    step.settled[at] = _NO_INEQUALITIES
+            elif relation in INEQUALITIES and self.solver and len(step.terms) == 2 and is_open:
+                step.settled[at] = _NO_INEQUALITIES
 
     def _supposition(self, number: int) -> remarks.Supposition | None:
         for each in remarks.remarks_over(self.chains, self.are_remarks, number):
@@ -179,7 +192,7 @@ class Walk:
         return None
 
     def _refuse_unannounced_case(self, steps: list[Step]) -> None:
-        """Cancelling x_n^i inside a sum leaves the case i = 0. That is true, but a slip unless it is meant."""
+        """Cancelling x_n^i inside a sum leaves the case i = 0: true, but a slip unless it is meant."""
         cases = [
             (s, at) for s in steps for at, link in enumerate(s.links) if link and link.role is Role.INSTANCE
         ]
@@ -207,22 +220,3 @@ def _given_up(chain: Chain) -> Judged:
     return Judged(
         Step(chain, terms, links=[failure(term.error) if term.error else UNDECIDED for term in terms[1:]])
     )
-
-
-def _as_continuation(chain: Chain) -> Side:
-    tokens = chain.sides[0].tokens
-    return Side(tokens, Token("REL", "=", tokens[0].start, tokens[0].start), chain.before)
-
-
-def _joined_expressions(chains: Sequence[Chain]) -> list[Chain]:
-    """With no question, one bare expression under another continues it, as though `=` stood between them."""
-    joined: list[Chain] = []
-    is_open = False
-    for chain in chains:
-        is_bare = len(chain.sides) == 1 and chain.starts_row and not chain.is_in_prose
-        if is_bare and is_open and not chain.joiner:
-            joined[-1].sides.append(_as_continuation(chain))
-        else:
-            joined.append(chain)
-            is_open = is_bare
-    return joined

@@ -1,1 +1,1 @@
-"""What a syntax tree means: names, indices and scopes, vectors and matrices, all reduced to indexed scalars."""
+"""What a syntax tree means: names, indices, vectors and matrices, all reduced to indexed scalars."""

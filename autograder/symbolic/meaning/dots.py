@@ -23,7 +23,8 @@ from autograder.symbolic.calculus.normal import tidy
 from autograder.symbolic.calculus.proof import are_equal
 from autograder.symbolic.calculus.work import spend
 from autograder.symbolic.meaning.values import Mismatch, Value, aligned, tensor
-from autograder.symbolic.notation.grammar import Beyond
+from autograder.symbolic.notation.grammar import Beyond, Node
+from autograder.symbolic.notation.printer import plain
 
 _STARTS = (1, 0, 2, 3, 4, 5, -1)
 _MAX_MIXED = 3  # places of the last index that may each follow the pattern in a way of their own
@@ -117,6 +118,8 @@ def stacked(items: Sequence[Value | None]) -> Value:
     if not any(items):
         raise Beyond("The checker can follow dots only between a first and a last term.")
     bodies, model = aligned(*filter(None, items))
+    if all(body is S.Zero for body in bodies):
+        return Value(S.Zero)
     if None not in items:
         position = fresh(S.One, Integer(len(items)), frozenset[Expr]().union(*map(free, bodies)))
         picked = (core.mul(Delta(position, Integer(at)), body) for at, body in enumerate(bodies, 1))
@@ -129,3 +132,24 @@ def stacked(items: Sequence[Value | None]) -> Value:
     if run.before or run.after:
         raise Beyond(_NO_PATTERN)
     return tensor(run.term, run.position, *model.axes)
+
+
+def without_diagonal_term(rows: Sequence[Node]) -> tuple[list[Node], Node] | None:
+    """A square matrix's rows without a term that is added all along its diagonal, and that term."""
+    if any(len(row.kids) != len(rows) for row in rows if any(cell.kind != "dots" for cell in row.kids)):
+        return None
+    diagonal = {
+        at: row.kids[at]
+        for at, row in enumerate(rows)
+        if row.kids[at : at + 1] and row.kids[at].kind != "dots"
+    }
+    if len(diagonal) < 2 or any(cell.kind != "add" for cell in diagonal.values()):
+        return None
+    for end, rest in ((-1, slice(-1)), (0, slice(1, None))):
+        if len({plain(cell.kids[end]) for cell in diagonal.values()}) == 1:
+            bare = {
+                at: rows[at].replaced(cell, cell._replace(kids=cell.kids[rest]))
+                for at, cell in diagonal.items()
+            }
+            return [bare.get(at, row) for at, row in enumerate(rows)], next(iter(diagonal.values())).kids[end]
+    return None

@@ -83,4 +83,8 @@ def family(value: Value, node: Node) -> Value:
     if node.kind != "group" or value.axes or not 0 < len(indices) < 3:
         return value
     letters = dict.fromkeys(part.text for part in node.walk() if part.text in indices)
-    return tensor(value.body, *map(indices.get, letters)) if len(letters) == len(indices) else value
+    return (
+        tensor(value.body, *(indices[letter] for letter in letters))
+        if len(letters) == len(indices)
+        else value
+    )

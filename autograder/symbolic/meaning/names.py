@@ -19,7 +19,7 @@ from autograder.symbolic.notation.grammar import Beyond, Node
 from autograder.symbolic.notation.printer import plain
 from autograder.symbolic.notation.source import Unreadable
 from autograder.symbolic.notation.syntax import bare
-from autograder.symbolic.notation.vocabulary import BOLD, HAT, PRIME, STAR, shown
+from autograder.symbolic.notation.vocabulary import BAR, BOLD, HAT, PRIME, STAR, shown
 
 # Marks among the names that a side uses. The last two are followed by a name.
 DERIVATIVE, STARRED, UNDEFINED, HIDDEN = "a derivative", "a star", "undefined ", "hidden "
@@ -37,6 +37,7 @@ class Reading:
     entries: bool = False  # plain y is y_n
     any_unknown: bool = False  # next to w*, plain w is any weights
     short_operators: bool = False  # d/dx reaches over one factor only
+    other_fractions: bool = False  # 2½ is 2 + ½ in a question, or 2·½ outside one
     chain_rule: bool = True  # False only to recognise the mistake
 
 
@@ -72,7 +73,12 @@ class Names(ABC):
             return [*map(self._defined, own), *given]
         if unknown := self.scope.unknown_behind(name):
             return self.scope.given[unknown]
-        return [each for each in self.scope.given.get(light.rstrip(HAT + STAR), ()) if not each.is_symbol]
+        plain_name = light.rstrip(HAT + BAR + STAR)  # ŷ is y, but x̄ is not x
+        return (
+            [each for each in self.meanings(plain_name) if each.parameters or each.is_shorthand]
+            if plain_name in self.scope.given
+            else []
+        )
 
     def _defined(self, definition: Definition) -> Meaning:
         if isinstance(outcome := self.outcome(definition), Unreadable):
@@ -269,7 +275,7 @@ class Names(ABC):
         symbols = [part for part in free(value.body) if part.is_Symbol and not part.is_integer]
         unknowns = [unknown for unknown in self.scope.unknowns.values() if unknown in free(value.body)]
         usual = [symbol for symbol in symbols if symbol.name == "x"]
-        for choices in (parameters, unknowns, symbols or [Symbol("x")], usual):
+        for choices in (parameters, unknowns, symbols if free(value.body) else [Symbol("x")], usual):
             if len(choices) == 1:
                 return array_value(choices[0]) if type(choices[0]) is Array else Value(choices[0])
         raise fault("Say what this derivative is taken with respect to.", node, Beyond)

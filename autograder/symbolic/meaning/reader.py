@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 import sympy
-from sympy import Expr, Rational, S, Symbol
+from sympy import Expr, S, Symbol
 
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
@@ -28,7 +28,7 @@ from autograder.symbolic.calculus.normal import never_negative, tidy
 from autograder.symbolic.calculus.work import spend
 from autograder.symbolic.meaning import values
 from autograder.symbolic.meaning.calls import with_array
-from autograder.symbolic.meaning.dots import find_run, stacked
+from autograder.symbolic.meaning.dots import find_run, stacked, without_diagonal_term
 from autograder.symbolic.meaning.indices import bound_letter, family, implied_letter
 from autograder.symbolic.meaning.names import EULER, UNDEFINED, Names, any_index
 from autograder.symbolic.meaning.scope import is_named
@@ -52,12 +52,14 @@ _SCALAR_FUNCTIONS = {
     "ceiling",
     "Max",
     "Min",
+    "Mod",
 } - {"det"}
 _ARGUMENTS = {
     "log": (1, 2),
     "root": (2,),
     "binomial": (2,),
     "inner": (2,),
+    "Mod": (2,),
     "Max": range(2, 9),
     "Min": range(2, 9),
 }
@@ -148,6 +150,10 @@ class Reader(Names):
             return self._with_dots(operands, Chained, core.mul)
         parts: list[Value] = []
         at = 0
+        if len(factors) > 1 and _is_mixed_number(*factors[:2]):
+            self.doubts.add("other_fractions")
+            if self.scope.is_free != self.reading.other_fractions:
+                parts, at = [self._sum(factors[:2])], 2
         while at < len(factors):
             factor, at = factors[at], at + 1
             head = factor.kids[0] if factor.kind == "op" else factor
@@ -244,6 +250,8 @@ class Reader(Names):
             )
         if all(len(row.kids) == 1 for row in rows):
             return self._stacked([row.kids[0] for row in rows])
+        if (split := without_diagonal_term(rows)) is not None:
+            return values.total([self._matrix(split[0]), Value(self.scalar(split[1]), kind="identity")])
         return stacked([None if all(map(_is_dots, row.kids)) else self._stacked(row.kids) for row in rows])
 
     def _apply(self, node: Node) -> Value:
@@ -410,6 +418,17 @@ def _is_dots(node: Node) -> bool:
 
 
 def _number(text: str) -> Expr:
-    if len(text) > _MAX_DIGITS or len(text.partition("e")[2].lstrip("+-")) > 3:
+    digits, _, recurring = text.partition("\\")
+    if len(text) > _MAX_DIGITS or len(digits.lower().partition("e")[2].lstrip("+-")) > 3:
         raise TooLarge
-    return Rational(*Fraction(text).as_integer_ratio())
+    number = Fraction(digits)
+    if period := recurring.partition("{")[2].rstrip("}"):  # 0.1\overline{6}
+        number += Fraction(int(period), (10 ** len(period) - 1) * 10 ** len(digits.partition(".")[2]))
+    return core.number(number)
+
+
+def _is_mixed_number(whole: Node, part: Node) -> bool:
+    digits = [node.text for node in (whole, *part.kids) if node.kind == "num" and node.text.isdigit()]
+    return (
+        part.kind == "frac" and len(digits) == 3 and (len(digits[1]), digits[1]) < (len(digits[2]), digits[2])
+    )

@@ -1,4 +1,4 @@
-"""The names in force: those that the question gives, and those that the student defines, before or after use."""
+"""The names in force: those that the question gives, and those that the student defines."""
 
 from dataclasses import dataclass, field, replace
 from string import ascii_lowercase
@@ -62,16 +62,16 @@ class Scope:
     is_free: bool = False  # there is no question, so every letter is a variable
     own: dict[str, list[Definition]] = field(default_factory=dict)
     arrays: dict[str, Array | None] = field(default_factory=dict)  # undeclared, with the axes first seen
+    summed: set[str] = field(default_factory=set)  # letters that the text sums over
     depth: int = 0  # how many definitions are being worked out
 
     def for_one_text(self) -> "Scope":
-        return replace(self, own={}, arrays={})
+        return replace(self, given=dict(self.given), own={}, arrays={})
 
     def is_index_letter(self, name: str) -> bool:
         letter = name.rstrip("'")
-        return letter in self.indices or (
-            letter in INDEX_LETTERS and letter not in self.given and letter not in self.own
-        )
+        is_usual = letter in INDEX_LETTERS or letter in self.summed
+        return letter in self.indices or (is_usual and letter not in self.given and letter not in self.own)
 
     def is_size(self, name: str) -> bool:
         return any(
@@ -88,14 +88,14 @@ class Scope:
         return letters if letters in self.unknowns else None
 
     def split_label(self, node: Node) -> tuple[str, tuple[Node, ...]]:
-        """The name in a `name` or `sub` node, with a label such as that of S_xx, and the subscripts that remain."""
+        """The name in a `name` or `sub` node, with any label as in S_xx, and the subscripts that remain."""
         if node.kind == "name":
             return node.text, ()
         name, first = bare(node.kids[0]).text, node.kids[1]
         letters = name.rstrip(MARKS)
         labelled = marked(f"{letters}_{plain(first).replace(' ', '')}", name[len(letters) :])
         is_known = any(key in self.given or key in self.own for key in (labelled, labelled.rstrip(MARKS)))
-        is_label = is_known or not self._is_position(name, first)
+        is_label = is_known or not (self._is_position(name, first) or (name == "δ" and len(node.kids) > 2))
         return (labelled, node.kids[2:]) if is_label else (name, node.kids[1:])
 
     def _is_position(self, name: str, subscript: Node) -> bool:
@@ -111,7 +111,7 @@ class Scope:
             base in ("I", *self.arrays)
             or (base == "δ" and len(letters) + len(subscript.kids) > 1)
             or any(meaning.value.axes for meaning in self.given.get(base, ()))
-            or any(each.may_have_axes for each in self.own.get(name) or self.own.get(base, ()))
+            or any(each.may_have_axes for each in self.own.get(name) or self.own.get(base) or ())
         )
         return has_axes and all(each in ascii_lowercase and each not in self.given for each in others)
 

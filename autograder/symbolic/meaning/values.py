@@ -57,9 +57,7 @@ class Value:
                 raise Mismatch("The identity matrix takes two subscripts.")
             return Value(core.mul(self.body, Delta(*subscripts)))
         if len(subscripts) > len(self.axes):
-            raise Mismatch(
-                f"This is {self.noun}, so it cannot take {'these subscripts' if self.axes else 'a subscript'}."
-            )
+            raise Mismatch(f"This is {self.noun}, so it has too many subscripts.")
         rest = self.axes[len(subscripts) :]
         return Value(
             substitute(self.body, dict(zip(self.axes, (*subscripts, *_placed(rest)), strict=True))),

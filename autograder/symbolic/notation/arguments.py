@@ -9,6 +9,7 @@ from autograder.symbolic.notation.vocabulary import BEST, INDEX_LETTERS
 from autograder.symbolic.notation.words import is_spelled
 
 _TAKE_ONE = known.BOLD_FONTS | known.UPRIGHT | known.TEXTS | known.PLAIN_FONTS | {r"\sqrt", *known.ACCENTS}
+_POSITIONS = INDEX_LETTERS | {*"MND"}
 _AROUND_LABELS = {"{", "}", r"\rm"} | known.TEXTS | known.UPRIGHT
 
 
@@ -36,6 +37,12 @@ def subscript(stream: Stream, base: Token, in_prose: bool) -> list[Token]:
     """What follows `_`: both letters of `A_ij`, but only the j of `w_jx_n`."""
     if (group := stream.group("(", ")")) is not None:
         return group
+    if (
+        base.kind == "FUNC"
+        and re.fullmatch(r"\d\d+ ?([-+=)\n].*)?", stream.ahead(3), re.DOTALL)
+        and stream[0].text != "10"
+    ):
+        return [stream.split_first(1)]  # \log_28
     if not stream or stream[0].kind != "RUN":
         return _one_item(stream)
     if base.kind == "BIG" and (limits := re.match(r"[a-z]=\d+(?:\^|(\.\.+\w))", stream.ahead(5))):
@@ -43,8 +50,8 @@ def subscript(stream: Stream, base: Token, in_prose: bool) -> list[Token]:
     run = stream[0].text
     if run in BEST or is_spelled(run):
         length = len(run)
-    elif run[0] in INDEX_LETTERS:
-        length = 1 + (run[1:2] in INDEX_LETTERS and base.kind != "BIG" and not is_spelled(run[1:]))
+    elif run[0] in _POSITIONS:
+        length = 1 + (run[1:2] in _POSITIONS and base.kind != "BIG" and not is_spelled(run[1:]))
     else:
         length = 1 if len(run) == 2 and stream.ahead(2)[2:] in ("_", "(") else len(run)
     pieces = [stream.split_first(length)]
@@ -70,6 +77,8 @@ def exponent(stream: Stream, is_python: bool) -> list[Token]:
     pieces += (
         [stream.split_first(1)] if first.kind == "RUN" and not is_spelled(first.text) else _one_item(stream)
     )
+    if stream.ahead(1) == "!":
+        pieces.append(stream.popleft())
     if is_python and stream.ahead(1) in ("[", "_"):
         pieces += _with_brackets(stream, "[", "]") or [stream.popleft(), *_one_item(stream)]
     return pieces
@@ -90,5 +99,5 @@ def label(pieces: list[Token], is_subscript: bool) -> str:
         piece.kind in ("RUN", "SPACE") or piece.text in _AROUND_LABELS for piece in pieces
     ):
         return ""
-    is_word = len(words[0]) > 1 and not is_spelled(words[0]) and not set(words[0]) <= INDEX_LETTERS | {*"MND"}
+    is_word = len(words[0]) > 1 and not is_spelled(words[0]) and not set(words[0]) <= _POSITIONS
     return words[0] if words[0] in BEST or (is_subscript and is_word) else ""

@@ -32,6 +32,7 @@ class Chain:
     setting: Setting
     before: Between
     is_in_prose: bool = False
+    after: Between = field(default_factory=Between)
     is_aside: bool = False  # said in passing, as in "(since y = …)"
     sides: list[Side] = field(default_factory=lambda: [Side(())])
 
@@ -46,7 +47,7 @@ class Chain:
     @property
     def joiner(self) -> str:
         """The "or", "and" or "," by which this chain and the one before make one statement."""
-        words = [word for word in self.before.words if word]
+        words = [word for word in self.before.words if word.isalnum()]
         breaks = [token.text for token in self.before if token.kind == "BREAK"]
         if self.arrow or len(words) > 1:
             return ""
@@ -54,7 +55,7 @@ class Chain:
             return "or"
         if AND_WORDS.intersection(words) or breaks[-1:] == ["and"]:
             return "and"
-        is_sentence_end = any(token.text == "." for token in self.before)
+        is_sentence_end = any(token.text in (".", "(") for token in self.before)
         return "" if words or breaks or is_sentence_end or not self.before else ","
 
 
@@ -78,6 +79,7 @@ def read_chains(source: Source) -> list[Chain]:
             chain.is_aside = bool(chains) and _is_aside(chain, chains[-1])
             chains.append(chain)
         _add(chain, fragment)
+        chain.after = fragment.after
         latest = latest if chain.is_aside else chain
     has_wrappers = any(region.setting != "bare" for region in regions)
     return [chain for chain in chains if len(chain.sides) > 1 or _stands_alone(chain, has_wrappers)]
@@ -86,7 +88,9 @@ def read_chains(source: Source) -> list[Chain]:
 def _is_aside(chain: Chain, previous: Chain) -> bool:
     words = chain.before.words
     stays_aside = previous.is_aside and ")" not in words and not chain.arrow
-    return not chain.starts_row and (stays_aside or not _ASIDE_WORDS.isdisjoint(words))
+    return (
+        not chain.starts_row and chain.joiner != "or" and (stays_aside or not _ASIDE_WORDS.isdisjoint(words))
+    )
 
 
 def _add(chain: Chain, fragment: Fragment) -> None:
@@ -108,7 +112,7 @@ def _continued(chains: list[Chain], fragment: Fragment) -> Chain:
     recent = [chain for chain in chains[:-_LOOK_BACK:-1] if not chain.is_aside] or chains[-1:]
     if not fragment.before.has("BREAK"):
         return recent[0] if ")" in fragment.before.words else chains[-1]
-    if fragment.setting == "inline" or not fragment.before.words:
+    if fragment.setting == "inline" or not (fragment.before.words or recent[0].is_in_prose):
         return recent[0]
     steps = (c for c in recent if c.setting != "inline" and (len(c.sides) > 1 or not c.is_in_prose))
     return next(steps, recent[0])
@@ -122,13 +126,15 @@ def _extends_side(chain: Chain, fragment: Fragment) -> bool:
         return False
     if not side.tokens:
         return not before.has("PROSE", "COMMA") or (before.has("BREAK") and not fragment.has_relation)
-    if side.tokens[-1].kind in OPERATORS:
+    if side.tokens[-1].kind in OPERATORS or (has_relation and _ends_in_sum_sign(side.tokens)):
         return not before.has("PROSE", "COMMA")
     if before.has("COMMA") or "ERROR" in (first.kind, side.tokens[-1].kind):
         return False
     if not before.has("PROSE", "BREAK") and chain.setting == fragment.setting != "inline":
         # Only wide space: two equations on a row, a range such as "i = 0…M", or one formula spaced out.
-        return not fragment.has_relation or not (has_relation or fragment.tokens[1][0].kind == "REL")
+        if not fragment.has_relation or (side.tokens[-1].kind == "CLOSE" and _is_last_factor(fragment)):
+            return True
+        return not has_relation and fragment.tokens[1][0].kind != "REL"
     if first.kind not in OPERATORS or first.text in "±∓" or (chain.is_in_prose and not has_relation):
         return False
     if words := before.last_row.words:
@@ -143,11 +149,33 @@ def _extends_side(chain: Chain, fragment: Fragment) -> bool:
     return is_unfinished and side.texts != ["0"] and not Between(before[len(before.first_row) :]).words
 
 
+def _ends_in_sum_sign(tokens: tuple[Token, ...]) -> bool:
+    depth = 0
+    for token in reversed(tokens):
+        depth += (token.kind == "END_ARG") - (token.kind == "ARG")
+        if not depth and token.kind not in ("ARG", "SUB", "SUP"):
+            return token.kind == "BIG"
+    return False
+
+
+def _is_last_factor(fragment: Fragment) -> bool:
+    """Whether the fragment is one such as `x_n^i = 0`, which after a bracket is the end of a product."""
+    outside = [token for token, depth in fragment.tokens if not depth]
+    is_factor = all(token.kind in ("NAME", "SUB", "SUP", "ARG", "END_ARG") for token in outside[:-2])
+    return (
+        is_factor
+        and any(t.kind == "SUB" for t in outside)
+        and [token.text for token in outside[-2:]] == ["=", "0"]
+    )
+
+
 def _stands_alone(chain: Chain, has_wrappers: bool) -> bool:
-    """Whether an expression with no relation is meant as a step or a further value, and not merely mentioned."""
+    """Whether an expression with no relation is a step or a further value, and not merely mentioned."""
     kinds = {token.kind for token in chain.sides[0].tokens}
+    if "EXTREME" in kinds:
+        return False
     if "ERROR" in kinds or kinds >= {"BIG", "NAME"} or (chain.joiner and kinds & {"NUM", "DOTS"}):
         return True
     if chain.setting == "bare":
         return "FRAC" in kinds if has_wrappers else not chain.is_in_prose
-    return not chain.is_in_prose or bool(kinds & {"ADD", "FRAC"})
+    return not chain.is_in_prose or len(chain.sides[0].tokens) > 1

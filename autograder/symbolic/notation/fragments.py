@@ -83,7 +83,7 @@ def _cut(regions: Sequence[Region]) -> Iterator[Fragment]:
             if depth or token.kind not in _SEPARATORS:
                 current.append((token, depth))
                 continue
-            if current := _without_number(current, between, token):
+            if current := _without_number(_without_instruction(current), between, token):
                 yield Fragment(current, setting, Between(between))
                 current, between = [], []
             between.append(token)
@@ -126,6 +126,13 @@ def _without_number(tokens: Nested, before: list[Token], after: Token) -> Nested
     is_spaced = last.end < bracket[0].start and last.kind not in (*OPERATORS, "FUNC")
     is_factor = last.kind in ("NUM", "CLOSE") and last.text != "0" and all(t.kind != "BIG" for t, _ in rest)
     return rest if is_spaced and not is_factor else tokens
+
+
+def _without_instruction(tokens: Nested) -> Nested:
+    """The tokens without a note such as `| −6`, which says what is done to both sides next."""
+    bars = [at for at, (token, depth) in enumerate(tokens) if token.text == "|" and not depth]
+    following = [token.kind for token, _ in tokens[bars[-1] + 1 :]] if len(bars) % 2 else ["REL"]
+    return tokens[: bars[-1]] if "REL" not in following and following[:1] in (["ADD"], ["MUL"]) else tokens
 
 
 def _without_dash(fragment: Fragment) -> Fragment:

@@ -1,4 +1,4 @@
-"""The grammar of one side of an equation. It finds brackets, scripts and sums; `syntax` gives runs their shape."""
+"""The grammar of one side of an equation. It finds brackets and scripts; `syntax` shapes the rest."""
 
 import operator
 from collections.abc import Iterator, Sequence

@@ -14,6 +14,7 @@ from autograder.symbolic.notation.vocabulary import BOLD, PRIME, STAR, marked
 from autograder.symbolic.notation.words import is_spelled, read_run
 
 _STARS = frozenset({"*", "∗", "⋆", "★", r"\*", r"\ast", r"\star"})
+_OPERANDS = ("NAME", "NUM", "CLOSE", "END_ARG")
 _NOTHING = Token("END", "", 0, 0)
 
 
@@ -44,7 +45,7 @@ class _Lexer:
         self.labelled = labelled  # what each \underbrace claims
         self.out: list[Token] = []
         self.bold = False
-        self.has_rows = any(piece.text in ("\\\\", "&") for piece in pieces)
+        self.newlines_matter = in_prose or (depth == 0 and _is_column_of_equations(pieces))
 
     def run(self) -> list[Token]:
         while self.stream:
@@ -77,12 +78,20 @@ class _Lexer:
                 if self.in_prose and (len(piece.text) > 1 or piece.text == "\t"):
                     self._emit("GAP", "", piece)
             case "NEWLINE":
-                if self.in_prose or not self.has_rows:
+                if self.newlines_matter:
                     self._emit("BREAK" if self.in_prose else "GAP", "\n", piece)
             case "RUN":
                 self._letters(piece)
             case "NUM" if self.in_prose and self._last.kind == "NAME" and self._touches(piece):
                 self._script("SUB", [piece], piece)
+            case "NUM" if (
+                self._last[:2] == ("FUNC", "log") and self._touches(piece) and self.stream.ahead(1) == "("
+            ):
+                self._script("SUB", [piece], piece)
+            case "NUM" if (
+                self._last[:2] == ("FUNC", "atan") and self._touches(piece) and self.stream.ahead(1) == "("
+            ):
+                self._emit("BEYOND", "atan2", piece)
             case "WORD":
                 self._emit("NAME" if self._is_label(piece.text) else "PROSE", piece.text, piece)
             case "SUPERSCRIPT" | "SUBSCRIPT" | "FRACTION":
@@ -98,7 +107,9 @@ class _Lexer:
     def _letters(self, run: Token) -> None:
         before = next((token for token in self.out[:-3:-1] if token.kind != "GAP"), None)
         before = None if before is None or before.kind == "BREAK" else before
-        tokens = read_run(run, before, self.stream.peek(), self.in_prose)
+        is_continued = self.stream.ahead(4).lstrip()[:1] == "=" and before is None
+        after = self.stream.peek()._replace(text="=") if is_continued else self.stream.peek()
+        tokens = read_run(run, before, after, self.in_prose)
         self.out += _with_mark(tokens, BOLD) if self.bold else tokens
 
     def _unicode(self, piece: Token) -> None:
@@ -128,6 +139,10 @@ class _Lexer:
             self._script("SUB", index, piece, "]")
         elif text in "([" and last.kind == "BIG" and (limits := self._bracketed_limits(piece)):
             self._script("SUB", limits, piece)
+        elif text in ("%", r"\%", "°", r"\degree") and last.kind == "NUM":
+            self._unit(piece, is_percent="%" in text)
+        elif text == "?" and self.stream.peek().kind == "NUM":
+            self._emit("BAD", "The sign '?' cannot be read here.", piece)
         elif text == ".":
             self._full_stop(piece, following)
         elif text == "+" and following.text == "-" and (last.kind == "REL" or self._spaced_after(1)):
@@ -156,6 +171,15 @@ class _Lexer:
         else:
             self._emit("BAD", f"The sign {text!r} cannot be read here.", piece)
 
+    def _unit(self, piece: Token, is_percent: bool) -> None:
+        """Make the number just read a percentage, or degrees."""
+        spelled = Source("/100" if is_percent else "π/180").pieces()
+        number = self.out.pop()
+        self._emit_argument(
+            [number, *self._inner([part._replace(start=piece.start, end=piece.end) for part in spelled])],
+            number,
+        )
+
     def _spaced_after(self, count: int) -> bool:
         return len(self.stream) > count and self.stream[count].kind == "SPACE"
 
@@ -172,7 +196,7 @@ class _Lexer:
         )
 
     def _full_stop(self, piece: Token, following: Token) -> None:
-        joins = self._last.end == piece.start and self._last.kind in ("NAME", "NUM", "CLOSE", "END_ARG")
+        joins = self._last.end == piece.start and self._last.kind in _OPERANDS
         if joins and following.text == "T":
             self._script("SUP", [self.stream.popleft()._replace(kind="NAME", text=known.TRANSPOSE)], piece)
         elif joins and (following.text == "(" or (following.kind == "RUN" and len(following.text) == 1)):
@@ -262,6 +286,9 @@ class _Lexer:
             pieces = arguments.subscript(self.stream, self._last, self.in_prose)
         elif pieces is None:
             pieces = arguments.exponent(self.stream, is_python=piece.text == "**")
+        if [part.text for part in pieces] == [r"\circ"] and self._last.kind == "NUM":
+            self._unit(piece, is_percent=False)
+            return
         if kind == "SUP" and pieces and not (pieces := self._after_marks(pieces)):
             return
         if word := arguments.label(pieces, is_subscript=kind == "SUB"):
@@ -282,7 +309,9 @@ class _Lexer:
 
     def _command(self, piece: Token) -> None:
         text, name = piece.text, piece.text[1:]
-        if name in known.GREEK:
+        if name == "Gamma" and self.stream.peek().text in ("(", r"\left"):
+            self._emit("FUNC", "gamma", piece)
+        elif name in known.GREEK:
             self._emit("NAME", marked(known.GREEK[name], BOLD * self.bold), piece)
         elif text in known.FRACTIONS:
             self._emit("FRAC", known.FRACTIONS[text], piece)
@@ -304,6 +333,14 @@ class _Lexer:
             self._emit_group(
                 _with_mark(self._inner(arguments.argument(self.stream), self.in_prose), BOLD), piece
             )
+        elif name == "substack":
+            self.out += [
+                t._replace(kind="COMMA") if t.kind == "BREAK" else t
+                for t in self._inner(arguments.argument(self.stream))
+            ]
+        elif name == "overset" and self.stream.ahead(3) == r"{\sim}":
+            self.stream.group()
+            self._accent(known.TILDE, piece)
         elif text in known.PLAIN_FONTS or text in known.WRAPPERS:
             self._emit_group(self._inner(arguments.argument(self.stream)), piece)
         elif text in known.TEXTS or text in known.UPRIGHT:
@@ -363,6 +400,10 @@ class _Lexer:
         is_symbol |= is_upright and not re.fullmatch("[a-zA-Z]{3,}|or|if", content)
         if content in known.CALLS and following in ("(", r"\left"):
             self._emit("FUNC", known.CALLS[content], piece)
+        elif is_upright and not is_symbol and not is_spelled(content) and following in ("(", r"\left"):
+            self._emit("BEYOND", content, piece)
+        elif content.strip() in known.OPERATOR_WORDS and self._last.kind in _OPERANDS and self.stream:
+            self._emit(*known.OPERATOR_WORDS[content.strip()], piece)
         elif is_spelled(content):
             self._letters(Token("RUN", content, piece.start, pieces[-1].end))
         elif is_symbol:
@@ -418,6 +459,13 @@ class _Lexer:
             self._emit("BEYOND", "a determinant", piece)
         else:
             self._emit("PROSE" if self.in_prose else "GAP", "", piece)
+
+
+def _is_column_of_equations(pieces: list[Token]) -> bool:
+    """TeX ignores newlines, but some write one equation a line in a display, with no `\\\\`."""
+    text = "".join(piece.text for piece in pieces)
+    rows = [row.strip() for row in text.split("\n") if row.strip() and not row.strip().startswith(r"\begin")]
+    return all("=" in row for row in rows) and "\\\\" not in text and "&" not in text
 
 
 def _with_mark(tokens: list[Token], mark: str) -> list[Token]:

@@ -1,5 +1,6 @@
 """A syntax tree shown back, in plain Unicode and in LaTeX, with every reach made visible by brackets."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -38,12 +39,12 @@ _LOWERED = {unicodedata.normalize("NFKC", c): c for c in SUBSCRIPTS[:10]}
 _TIGHT = ("num", "name", "dots", "group", "sub", "matrix")
 
 
-@lru_cache(4096)
+@lru_cache(1024)
 def plain(node: Node) -> str:
     return _Printer(tex=False).show(node)
 
 
-@lru_cache(4096)
+@lru_cache(1024)
 def latex(node: Node) -> str:
     return _Printer(tex=True).show(node)
 
@@ -129,12 +130,12 @@ class _Printer:
             case "apply":
                 return self.application(node.text, kids)
             case "big":
-                index, low, high, body = map(self.show, kids)
+                index, low, high = map(self.show, kids[:3])
                 below = f"{index}={low}" if low and kids[0].kind != "rel" else index
                 limits = (self.script("_", below) if below else "") + (
                     f"^{{{high}}}" if self.tex and high else f"^{self.tight(kids[2])}" if high else ""
                 )
-                return f"{self.sign(node.text)}{limits} {self.fenced('(', body) if kids[3].kind == 'add' else body}"
+                return f"{self.sign(node.text)}{limits} {self.bracketed(kids[3])}"
             case "diff":
                 return self.derivative(node.text, kids[0], kids[1:])
             case "rel":
@@ -153,7 +154,9 @@ class _Printer:
                 return self.fenced(
                     "[" if node.kind == "matrix" else "{", "; ".join(self.listed(row.kids) for row in kids)
                 )
-        return self.sign(node.text) if node.kind == "dots" else node.text
+        if node.kind == "dots":
+            return self.sign("…")
+        return re.sub(r"\\\w+\{(\d+)\}", r"\\overline{\1}" if self.tex else r"\1\1\1…", node.text)
 
     def product(self, factors: tuple[Node, ...]) -> str:
         text = ""
@@ -196,7 +199,8 @@ class _Printer:
             by = self.script("_", self.show(variables[0])) if variables[0].kind != "none" else ""
             return f"{self.name('∇')}{by}{order} {operand}"
         d = self.name(sign) + " " * self.tex
-        below = " ".join(d + self.bracketed(v, ("add", "sign", "mul", "frac")) for v in variables)
+        names = [d + self.bracketed(each, ("add", "sign", "mul", "frac")) for each in variables]
+        below = names[0] + order if len(set(names)) == 1 else " ".join(names)
         is_short = is_call or body.kind in ("name", "sub")
         above = f"{self.name(sign)}{order}{' ' * self.tex}{operand if is_short else ''}"
         fraction = rf"\frac{{{above}}}{{{below}}}" if self.tex else f"{above}/{below}"

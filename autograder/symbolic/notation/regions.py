@@ -1,4 +1,4 @@
-"""Where the formulas are: `$…$`, `$$…$$`, `\\(…\\)`, `\\[…\\]` and environments, with bare text in between."""
+"""Where the formulas are: `$…$`, `$$…$$`, `\\(…\\)`, `\\[…\\]` and environments, and bare text."""
 
 from collections.abc import Iterator
 from typing import Literal

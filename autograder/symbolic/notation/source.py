@@ -1,14 +1,19 @@
-"""The student's text, mended where Python or Markdown damaged it, and cut into raw pieces with their places."""
+"""The student's text, mended where Python or Markdown damaged it, and cut into raw pieces."""
 
 import bisect
 import itertools
 import re
 import unicodedata
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 MAX_CHARACTERS = 20_000
 MAX_LINES = 400
+MAX_SIDES = 1200
+MAX_SIDE_TOKENS = 2000
 MAX_NESTING = 40
+_MAX_EXCERPT = 1000
 
 
 class Token(NamedTuple):
@@ -37,13 +42,15 @@ _LOST_BACKSLASHES = [
         (r"\a", r"\\a"),
         (r"\v(?=[a-z])", r"\\v"),
         (
-            r"\t(?=(?:ilde|imes|op|ext[a-z]*|ag|heta|au|frac|herefore|anh?|o|riangleq)(?![A-Za-z]))(?!o [a-z]{2})",
+            r"\t(?=(?:ilde|imes|op|ext[a-z]*|ag|heta|au|frac|herefore|anh?|o|riangleq)"
+            r"(?![A-Za-z]))(?!o [a-z]{2})",
             r"\\t",
         ),
         (r"[\r\n](?=ight(?:arrow)?(?![A-Za-z])|[Vv]ert\b|brace\b|brack\b|angle\b(?! [a-z]))", r"\\r"),
         (r"\r(?=[a-z])(?=ho|m\b|ef|enew)", r"\\r"),
         (
-            r"\n(?=(?:abla|ewcommand|onumber|otag|olimits|oindent)(?![A-Za-z])|eq(?![A-Za-z.(:]| ?[(1-9])|orm\{)",
+            r"\n(?=(?:abla|ewcommand|onumber|otag|olimits|oindent)(?![A-Za-z])"
+            r"|eq(?![A-Za-z.(:]| ?[(1-9])|orm\{)",
             r"\\n",
         ),
         (r"\r\n?", "\n"),
@@ -56,12 +63,13 @@ SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ᵢⱼₖₗₘₙₚ
 
 _MARKUP = re.compile(
     r"""
-      ^[ \t]*(?:```|~~~)[ ]?(?:python|py|r|julia|matlab)\n(?=[^`]*^(?:import|from|def)[ ])[^`]*```  # a program
+      ^[ \t]*(?:```|~~~)[ ]?(?:python|py|r|julia|matlab)\n(?=[^`]*^(?:import|from|def)[ ])[^`]*```
     | ^[ \t]*(?:```|~~~).* | ^[ \t]*(?:={3,}|-{3,}|\*{3,}|_{3,})[ \t]*$ | ^[ \t]*>+(?!=) | `
     | <!--(?:(?!<!--)[\s\S])*?--> | \{%[^%\n]*%\} | !\[[^\[\]\n]*\] | \(?https?://[^\s$]+
     | </?(?:p|br|div|span|b|i|em|strong|center|img|a|h[1-6]|li|ul|ol|details|summary|font|hr|script|u)
       (?:[ ][a-z-]+=[^<>\n]*|[ ]?/)?>
-    | ^[ \t]*%.* | (?<![\\\d])(?<!\d[ ])%.*
+    | \[/?(?:latex|math|tex)\] | (?<=\$)latex\b | &(?:s|bg|fg)=\w+(?=[&$])  # blog engines
+    | ^[ \t]*%.* | (?<![\\\d])(?<!\d[ ])%(?![ ]?\d+[ ]*$).*
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -72,13 +80,30 @@ _LIST_MARK = re.compile(
     r"^[ \t]*(?:\d{1,2}[.)]|[a-h]\)|[•◦]|\((?:\d{1,2}|[ivx]+|[a-h])\)(?![ \t]*[-+=*/^(]))[ \t]", re.M
 )
 _BULLET = re.compile(r"^[ ]{0,3}[-*][ ]", re.MULTILINE)
+# Other spellings, each rewritten in no more characters than it has, so that every place stays where it is.
+_RESPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"```math\b([^`]*)```", r"$$     \1$$"),
+        (
+            r"\b(sum|product)(?: over| from| for) ([a-z](?: ?= ?\w+ ?(?:to|\.\.+) ?[\w+-]+)?)(?: of)?(?= )",
+            r"\1_{\2}",
+        ),
+        (r" for ([a-z]) in range\((\w+), ?([\w+ -]+)\)(?=\))", r",\1,\2,\3-1"),
+        (r" for ([a-z]) in range\(([\w+ -]+)\)(?=\))", r",\1,0,\2-1"),
+        (r",( ?[a-z]) ?= ?(\w+) ?\.\.+ ?([\w+-]+)(?=\))", r",\1,\2,\3"),
+        (r"(?<![\d,(])([1-9]\d{0,2})(?:(?:\{,\}|,\\!|\\,)(?=\d{3}\b)|,(?=000\b))(\d{3})", r"\1\2"),
+        (r"(\d+)\{,\}(\d+)", r"\1.\2"),
+    )
+]
 _PIECE = re.compile(
     rf"""
       (?P<SPACE>[^\S\n]+) | (?P<NEWLINE>\n)
     | (?P<SIGN>\\[A-Za-z]+ | \\[\s\S] | \$\$ | \*\* | <=+> | <-> | =+> | --?> | [<>=:]= | =: | \+/-
         | (?<=\s)!= | (?<=[ijk])!=(?=[ijk]\b))
-    | (?P<DOTS>\.(?:[ ]?\.)+ | ·{{3,}})
-    | (?P<NUM>[0-9]+\.[0-9]+(?:e[-+]?[0-9]+)? | [0-9]+(?:e-[0-9]+(?![.0-9]))? | (?<![\w.)}}])\.[0-9]+)
+    | (?P<DOTS>\.(?:[ ]?\.)+ | [·・]{{2,}})
+    | (?P<NUM>[0-9]+\.[0-9]*\\(?:overline|bar|dot)\{{[0-9]+\}} | [0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?
+        | 1[eE][-+]?[0-9]+(?![.0-9]) | [0-9]+(?:[eE][0-9]+)? | (?<![\w.)}}])\.[0-9]+)
     | (?P<WORD>(?<![\w.])(?:i\.e|e\.g|w\.r\.t|s\.t|d\.h|z\.B|Q\.E\.D|q\.e\.d)\b\.?
         | [A-Za-z]{{2,}}'(?:s|t|ll|re|ve)\b | \b[dl]'[a-zé]{{3,}} | [Α-ώ]*[ά-ίόύώΆ-Ώ][Α-ώ]*)
     | (?P<RUN>[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ\u0300-\u036f]+ | [Α-ΟΡΤ-Ωα-ωℓ][\u0300-\u036f]*)
@@ -113,14 +138,20 @@ class Source:
     def line_of(self, offset: int) -> int:
         return bisect.bisect_right(self._starts, offset)
 
-    def columns(self, line: int, start: int, end: int) -> tuple[int, int] | None:
-        """The part of `line` that the offsets cover."""
-        first = self._starts[line - 1]
-        span = max(start - first, 0), min(end - first, len(self.lines[line - 1]))
-        return span if span[0] < span[1] else None
+    def excerpt(self, line: int, places: Sequence[tuple[int, int]]) -> tuple[str, tuple[int, int] | None]:
+        """The line, or of a very long one a part, with the columns of the first place that lies on it."""
+        text, offset = self.lines[line - 1], self._starts[line - 1]
+        spans = ((max(start - offset, 0), min(end - offset, len(text))) for start, end in places)
+        span = next(((start, end) for start, end in spans if start < end), None)
+        if len(text) <= _MAX_EXCERPT or span is None:
+            return text[:_MAX_EXCERPT], span
+        cut = max(span[0] - _MAX_EXCERPT // 4, 0)
+        return text[cut : cut + _MAX_EXCERPT], (span[0] - cut, min(span[1] - cut, _MAX_EXCERPT))
 
     def pieces(self) -> list[Token]:
         text = self.text if self.text.isascii() else "".join(map(_plain_character, self.text))
+        for pattern, replacement in _RESPELLINGS:
+            text = pattern.sub(partial(_respelled, replacement), text)
         text = _MARKUP.sub(_blank, text)
         text = _EMPHASIS.sub(lambda match: match[2].center(len(match[0])), text)
         text = _LIST_MARK.sub(_blank, text)
@@ -138,6 +169,10 @@ def _is_list(text: str) -> bool:
         return False
     bullets = [match.start() for match in _BULLET.finditer(text)]
     return len(bullets) > 1 or any(text[:start].rstrip().endswith(":") for start in bullets)
+
+
+def _respelled(replacement: str, match: re.Match[str]) -> str:
+    return match.expand(replacement).ljust(len(match[0]))
 
 
 def _blank(match: re.Match[str]) -> str:

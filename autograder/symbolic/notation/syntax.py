@@ -16,21 +16,24 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from autograder.symbolic.notation.grammar import Beyond, Node, parse_items
-from autograder.symbolic.notation.source import MAX_NESTING, TOO_DEEP, Token, Unreadable
+from autograder.symbolic.notation.source import MAX_NESTING, MAX_SIDE_TOKENS, TOO_DEEP, Token, Unreadable
 from autograder.symbolic.notation.vocabulary import INVERSES, MARKS, PRIME
 
 Items = Sequence[Node]
 NONE = Node("none")
+_ORDERS = frozenset(map(str, range(1, MAX_NESTING + 1)))  # of derivatives
 _DIFFERENTIALS = ("d", "∂", "δ")
 _BRACKET_FUNCTIONS = {"|": "abs", "‖": "norm", "⌊": "floor", "⌈": "ceiling", "⟨": "inner"}
 
 
 def parse(tokens: Sequence[Token], short_operators: bool = False) -> Node:
-    """The tree of one side. With `short_operators`, d/dx reaches over one factor and not the whole product."""
+    """The tree of one side. With `short_operators`, d/dx reaches over one factor, not the product."""
+    if len(tokens) > MAX_SIDE_TOKENS:
+        raise Unreadable("This formula is too long. Break it into steps.")
     return _parse(tuple(token[:2] for token in tokens), short_operators)
 
 
-@lru_cache(4096)
+@lru_cache(1024)
 def _parse(tokens: tuple[tuple[str, str], ...], short_operators: bool) -> Node:
     return _Shaper(short_operators).expression(parse_items(tokens))
 
@@ -70,6 +73,10 @@ def _unscripted(item: Node) -> tuple[Node, dict[str, Node]]:
 def _is_differential(item: Node) -> bool:
     base, scripts = _unscripted(item)
     return base.kind == "NAME" and base.text in _DIFFERENTIALS and "SUB" not in scripts
+
+
+def _awaits_operand(item: Node) -> bool:
+    return _unscripted(item)[0].kind in ("ADD", "MUL", "FUNC", "BIG")
 
 
 def _spread(items: Items) -> list[Node]:
@@ -120,7 +127,7 @@ class _Shaper:
             *(
                 n
                 for n in range(1, len(items))
-                if items[n].kind == "ADD" and items[n - 1].kind not in ("ADD", "MUL", "FUNC")
+                if items[n].kind == "ADD" and not _awaits_operand(items[n - 1])
             ),
         ]
         terms = [
@@ -136,7 +143,8 @@ class _Shaper:
 
     def _product(self, items: Items) -> Node:
         items = self._slash_derivatives(items) if len(items) > 3 else items
-        factors, at = [], 0
+        factors: list[Node] = []
+        at = 0
         while at < len(items):
             item = items[at]
             if item.kind == "MUL" and factors and at + 1 < len(items):
@@ -169,7 +177,9 @@ class _Shaper:
         if derivative.kids[0] is not NONE:
             return derivative, at + 1
         start = at + 1 + (at + 2 < len(items) and items[at + 1].kind == "MUL")
-        end = len(items)
+        end = next(
+            (n for n in range(start, len(items)) if _unscripted(items[n])[0][:2] == ("NAME", "|")), len(items)
+        )
         if self.short_operators and start < end:
             end = (
                 start
@@ -225,6 +235,8 @@ class _Shaper:
             return made("pow", "", [base, self._inside(script)], item)
         indices = self._listed(script)
         if base.kind == "apply" and base.text == "norm" and indices[0].text in ("2", "F"):
+            return base._replace(last=item.last)
+        if indices[0].kind == "mul" and any(kid[:2] == ("op", "×") for kid in indices[0].kids):  # X_{N×M}
             return base._replace(last=item.last)
         if inner.kind == "SUP" and base.kind == "pow":  # x^i_n is x_n^i
             lowered = self._scripted(made("SUB", "", [inner.kids[0], script]))
@@ -393,7 +405,7 @@ class _Shaper:
                 for v in variables
             ]
             order = self._inside(above[0].kids[1])
-            if len(order.text) != 1 or any(count not in list("123456789") for _, count in repeated):
+            if order.text not in _ORDERS or any(count not in _ORDERS for _, count in repeated):
                 raise Beyond("The checker cannot judge a derivative of this order.", item.first, item.last)
             variables = [variable for variable, count in repeated for _ in range(int(count))]
             if str(len(variables)) != order.text:
@@ -424,7 +436,7 @@ def _sympy_call(call: Node) -> Node:
         case "diff":
             variables: list[Node] = []
             for part in (kid for a in arguments[1:] for kid in (a.kids if a.kind == "group" else [a])):
-                is_order = bool(variables) and part.kind == "num" and part.text in list("123456789")
+                is_order = bool(variables) and part.kind == "num" and part.text in _ORDERS
                 variables += variables[-1:] * (int(part.text) - 1) if is_order else [part]
             return made("diff", "∂", [arguments[0], *(variables or [NONE])], call)
     return call

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-# A name is its letters, then its marks in this order, so `\hat{\mathbf w}` and `\mathbf{\hat w}` are one name.
+# A name is its letters, then its marks in this order, so `\hat{\mathbf w}` is `\mathbf{\hat w}`.
 TILDE, HAT, BAR, BOLD, STAR, PRIME = "\u0303", "\u0302", "\u0304", "\u20d7", "*", "'"
 MARKS = TILDE + HAT + BAR + BOLD + STAR + PRIME
 TRANSPOSE = "⊤"
@@ -28,8 +28,8 @@ def _each(value: tuple[str, str], keys: str) -> dict[str, tuple[str, str]]:
 
 
 _GREEK_NAMES = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho varsigma sigma tau "
-    "upsilon phi chi psi omega"
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho varsigma sigma "
+    "tau upsilon phi chi psi omega"
 )
 LETTER_NAMES = dict(zip(_GREEK_NAMES.split(), map(chr, range(ord("α"), ord("ω") + 1)), strict=True))
 LETTER_NAMES |= {
@@ -43,7 +43,8 @@ _TRIGONOMETRIC = (*_CIRCULAR, *(f"{name}h" for name in _CIRCULAR))
 INVERSES = {name: f"a{name}" for name in _TRIGONOMETRIC}
 FUNCTIONS = {name: name for name in (*_TRIGONOMETRIC, *INVERSES.values(), "exp", "log", "ln", "sqrt", "cbrt")}
 FUNCTIONS |= {prefix + name: inverse for name, inverse in INVERSES.items() for prefix in ("arc", "ar")}
-FUNCTIONS |= {"cosec": "csc", "lg": "lg", "sgn": "sign", "Abs": "abs", "abs": "abs", "det": "det"}
+FUNCTIONS |= {name.replace("csc", "cosec"): function for name, function in FUNCTIONS.items()}
+FUNCTIONS |= {"lg": "lg", "sgn": "sign", "Abs": "abs", "abs": "abs", "det": "det"}
 # These are ordinary words too, so they count only in front of a bracket.
 CALLS = {name: name for name in ("factorial", "binomial", "sign", "floor", "ceiling", "root", "norm", "diff")}
 CALLS |= {name: name for name in ("Eq", "Or", "And", "Ne", "Rational", "Matrix", "Piecewise", "Max", "Min")}
@@ -55,7 +56,15 @@ CALLS |= {
     "Transpose": "transpose",
     "Equality": "Eq",
 }
-CALLS |= {"gamma": "gamma", "max": "Max", "min": "Min", "Identity": "Identity", "diag": "diag"}
+CALLS |= {
+    "gamma": "gamma",
+    "Gamma": "gamma",
+    "Mod": "Mod",
+    "max": "Max",
+    "min": "Min",
+    "Identity": "Identity",
+    "diag": "diag",
+}
 BIG_WORDS = {
     "sum": "Σ",
     "Sum": "Σ",
@@ -70,9 +79,11 @@ MARK_WORDS = {"tilde": TILDE, "hat": HAT, "bar": BAR, "star": STAR}
 # Short words that would otherwise read as products of letters.
 COMMON_WORDS = frozenset(
     "so is we to of if it as in at on be or and for all the let get set now but put use has are was its not "  # noqa: SIM905
-    "any one two see via iff our can by i.e og er vi af en et el la le de du un se si es da um zu ist und der "
-    "die das mit con que por les des donc soit met dus och att hence thus then therefore which this".split()
+    "any one two see via iff our can by i.e og er vi af en et el la le de du un se si es da um zu ist "
+    "und der die das mit con que por les des donc soit met dus och att "
+    "hence thus then therefore which this".split()
 )
+OPERATOR_WORDS = {"plus": ("ADD", "+"), "minus": ("ADD", "-"), "times": ("MUL", "×")}
 ACRONYMS = frozenset({"LHS", "RHS", "SSE", "SSR", "RSS", "MSE", "RMS"})
 OR_WORDS = frozenset({"or", "oder", "ou", "eller", "或", "或者", "または", "또는", "или"})
 AND_WORDS = frozenset({"and", "und", "et", "og", "och"})
@@ -167,9 +178,7 @@ BOLD_FONTS = _commands("mathbf boldsymbol bm pmb vec mathbb bold Bbb underline o
 PLAIN_FONTS = _commands(
     "mathcal mathscr mathfrak mathit mathnormal mathop mathrel mathbin mathord ensuremath"
 )
-WRAPPERS = _commands(
-    "boxed fbox cancel bcancel xcancel smash substack lefteqn mathclap shoveleft shoveright Aboxed"
-)
+WRAPPERS = _commands("boxed fbox cancel bcancel xcancel smash lefteqn mathclap shoveleft shoveright Aboxed")
 TEXTS = _commands(
     "text textrm textit textbf textsf texttt textnormal mbox hbox emph intertext shortintertext"
 )
@@ -179,9 +188,9 @@ SIZES = _commands("left right middle") | {
     f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")
 }
 IGNORED = _commands(
-    "displaystyle textstyle scriptstyle limits nolimits nonumber notag rm it cal sf mathstrut strut small large "
-    "Large LARGE huge Huge normalsize footnotesize tiny noindent centering hline allowbreak relax medskip "
-    "bigskip smallskip maketitle displaybreak allowdisplaybreaks newpage boldmath"
+    "displaystyle textstyle scriptstyle limits nolimits nonumber notag rm it cal sf mathstrut strut small "
+    "large Large LARGE huge Huge normalsize footnotesize tiny noindent centering hline allowbreak "
+    "relax medskip bigskip smallskip maketitle displaybreak allowdisplaybreaks newpage boldmath"
 )
 IGNORED_WITH_ARGUMENT = _commands(
     "tag label color phantom vphantom hphantom vspace textcolor colorbox require"
@@ -194,13 +203,14 @@ PROSE_WITH_ARGUMENT = _commands(
 
 # Commands of common packages, and those that people define in a preamble which they do not paste.
 USUAL_MACROS = r"""
-\def\norm#1{\|#1\|} \def\abs#1{|#1|} \def\pdv#1#2{\frac{\partial #1}{\partial #2}} \def\dv#1#2{\frac{d #1}{d #2}}
-\def\vect#1{\mathbf{#1}} \def\vb#1{\mathbf{#1}} \def\T{\top} \def\R{R} \def\dd{d} \def\d{d} \def\grad{\nabla}
+\def\norm#1{\|#1\|} \def\abs#1{|#1|} \def\pdv#1#2{\frac{\partial #1}{\partial #2}}
+\def\dv#1#2{\frac{d #1}{d #2}} \def\vect#1{\mathbf{#1}} \def\vb#1{\mathbf{#1}}
+\def\T{\top} \def\R{R} \def\dd{d} \def\d{d} \def\grad{\nabla}
 """
 
 DISPLAYS = frozenset(
-    "equation align aligned alignat alignedat eqnarray gather gathered multline split flalign displaymath math "  # noqa: SIM905
-    "IEEEeqnarray".split()
+    "equation align aligned alignat alignedat eqnarray gather gathered multline split flalign "  # noqa: SIM905
+    "displaymath math IEEEeqnarray".split()
 )
 MATRICES = frozenset({"matrix", "pmatrix", "bmatrix", "Bmatrix", "smallmatrix"})
 

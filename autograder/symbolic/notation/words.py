@@ -14,6 +14,7 @@ from autograder.symbolic.notation.vocabulary import (
     GREEK,
     HAT,
     MARK_WORDS,
+    OPERATOR_WORDS,
     TILDE,
     marked,
 )
@@ -21,8 +22,8 @@ from autograder.symbolic.notation.vocabulary import (
 _SPELLED = {name: ("NAME", letter) for name, letter in GREEK.items()}
 _SPELLED |= {word: ("FUNC", name) for word, name in FUNCTIONS.items()}
 _SPELLED |= {"nabla": ("NAME", "∇"), "grad": ("NAME", "∇"), "partial": ("NAME", "∂"), "oo": ("NAME", "∞")}
-_SPELLED |= {word: ("EXTREME", "min") for word in ("argmin", "argmax")} | {"lim": ("BEYOND", "a limit")}
-_SPELLED |= {word: ("BEYOND", "an integral") for word in ("Integral", "integrate")}
+_SPELLED |= dict.fromkeys(("argmin", "argmax"), ("EXTREME", "min")) | {"lim": ("BEYOND", "a limit")}
+_SPELLED |= dict.fromkeys(("Integral", "integrate"), ("BEYOND", "an integral"))
 _SPELLED |= {word: ("NAME", word) for word in ("True", *ACRONYMS)}
 _INSIDE_RUNS = sorted((word for word in [*_SPELLED, "sum"] if len(word) > 2), key=len, reverse=True)
 _PART = re.compile(
@@ -49,6 +50,13 @@ def read_run(run: Token, before: Token | None, after: Token, in_prose: bool) -> 
         return one("FUNC", CALLS[word])
     if word in BIG_WORDS and (follows_operator or (touches_next and after.text in ("_", "^", "(", "{", "["))):
         return one("BIG", BIG_WORDS[word])
+    is_between_operands = before is not None and before.kind in ("NAME", "NUM", "CLOSE", "END_ARG")
+    if (
+        word in OPERATOR_WORDS
+        and is_between_operands
+        and (after.kind == "NUM" or len(after.text) == 1 or after.text in _SPELLED)
+    ):
+        return one(*OPERATOR_WORDS[word])
     is_among_words = in_prose and not follows_operator and after.kind == "RUN" and len(after.text) > 1
     if word in _SPELLED and not (is_among_words and after.text in COMMON_WORDS):
         return one(*_SPELLED[word])

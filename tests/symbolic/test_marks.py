@@ -1,0 +1,90 @@
+import pytest
+
+from autograder.results import Label, Verdict
+from autograder.symbolic import check_derivation
+from tests.symbolic.problems import declared, judged
+
+DERIVATIVE = "dE/dw_i = sum_n (y(x_n, w) - t_n) x_n^i = 0"
+SEPARATED = "sum_j w_j sum_n x_n^{i+j} = sum_n x_n^i t_n"
+GOAL = "sum_j A_ij w_j = T_i"
+
+
+@pytest.mark.parametrize(
+    ("lines", "earned"),
+    [
+        ([DERIVATIVE, SEPARATED, GOAL], "1111"),
+        ([GOAL, SEPARATED, DERIVATIVE], "1111"),
+        ([DERIVATIVE], "1001"),
+        ([DERIVATIVE, GOAL], "1001"),
+        ([SEPARATED, GOAL], "0000"),
+        ([DERIVATIVE, "E = 0", SEPARATED, GOAL], "1110"),
+        ([DERIVATIVE, SEPARATED.replace("i+j", "i-j"), GOAL], "1000"),
+        ([DERIVATIVE.replace("= sum", "= 1/2 sum"), SEPARATED, GOAL], "0110"),
+        (["dE/dw_i = 2 dE/dw_i = sum_n (y(x_n, w) - t_n) x_n^i"], "1000"),
+        (["dE/dw_j = sum_n (y(x_n, w) - t_n) x_n^i = 0"], "0000"),
+        (["dE/dw_i = 7", SEPARATED, GOAL], "0000"),
+    ],
+)
+def test_each_part_is_earned_by_true_lines_only(lines, earned):
+    parts = judged("\n".join(lines), "exercise_1_1").parts
+    assert "".join(str(int(part.passed)) for part in parts) == earned
+
+
+def test_an_undecided_line_costs_nothing_and_earns_nothing():
+    unsure = f"{DERIVATIVE[:-4]} + floor(N/1000)"
+    alone = judged(unsure, "gradient")
+    assert [line.verdict for line in alone.lines] == [Verdict.UNDECIDED]
+    assert [part.feedback.label for part in alone.parts] == [Label.UNDECIDED] * 2
+    assert judged(f"{DERIVATIVE}\n{unsure}", "gradient").score == 1
+
+
+def test_a_line_without_proof_is_tested_and_not_proved():
+    [line] = judged("w_i = sum_j (A^{-1})_{ij} T_j", "exercise_1_1").lines
+    assert line.verdict is Verdict.TESTED
+
+
+def test_feedback_says_what_is_missing():
+    assert judged(" \n", "gradient").parts[0].feedback.label == Label.NOT_STARTED
+    missing = judged(DERIVATIVE, "exercise_1_1").parts[1].feedback
+    assert missing.label == Label.MILESTONE_MISSED
+    assert "w separated" in missing.message
+
+
+@pytest.mark.parametrize(
+    ("start", "form", "right", "wrong"),
+    [
+        ("(x + 1)^2", "expanded", "1 + 2x + x^2", ["x^2 + x + x + 1", "x(x + 2) + 1"]),
+        ("x^3 - x", "factored", "x(x - 1)(1 + x)", ["x(x^2 - 1)", "1(x^3 - x)"]),
+        ("x^2 + 2x", "completed square in x", "(x + 1)^2 - 1", ["x(x + 2)", "(x + 2)^2 - 2x - 4"]),
+        ("a(x + 1) - a", "linear in x", "a x", ["a x^2 / x"]),
+        ("x + a - a", "in terms of x", "x", ["x + 0 a"]),
+        ("ln(e^x)", "without log, exp", "x", ["x ln(e)"]),
+    ],
+)
+def test_forms(start, form, right, wrong):
+    problem = declared(f"""
+        prompt = "Rewrite it."
+        symbols = "x, a"
+        milestones = [{{ name = "Done", value_of = "{start}", form = "{form}" }}]
+    """)
+    assert check_derivation(f"{start} = {right}", problem).score == 1
+    for text in wrong:
+        report = check_derivation(f"{start} = {text}", problem)
+        assert (report.first_wrong, report.score) == (None, 0)
+
+
+def test_a_system_of_plain_equations_is_solved_one_unknown_at_a_time():
+    problem = declared("""
+        prompt = "Solve the system."
+        symbols = "x, y"
+        unknowns = "x, y"
+        conditions = ["x + y = 3", "x - y = 1"]
+        milestones = [
+            { name = "x", form = ["solved for x", "without y"] },
+            { name = "y", form = ["solved for y", "without x"] },
+        ]
+    """)
+    assert check_derivation("2x = 4\nx = 2\ny = 3 - 2 = 1", problem).score == 1
+    assert check_derivation("x = 2, y = 1", problem).score == 1
+    assert check_derivation("x = 3 - y", problem).score == 0
+    assert check_derivation("x = 2\ny = 2", problem).first_wrong == 2

@@ -1,0 +1,81 @@
+"""Mistakes are named by general means, with their place, and without the author's help."""
+
+import pytest
+
+from autograder.symbolic import Problem, check_derivation
+from tests.symbolic.problems import PROBLEMS, first_failure, judged, marked
+
+UNAIDED = Problem.from_dict("unaided", {**PROBLEMS["exercise_1_2"].table, "mistakes": []})
+RESIDUAL = "(y(x_n, w) - t_n)"
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "place"),
+    [
+        ("E = 1/2 sum_n (sum_j w_j x^j - t_n)^2", "missing_index", "x"),
+        ("sum_n (sum_j w_j x^j - t_n)^2", "missing_index", "x"),
+        ("T_i = sum_n x_n^i t", "missing_index", "t"),
+        (f"E = 1/2 sum_n {RESIDUAL}", "lost_square", RESIDUAL),
+        (r"A_{ij} = \sum_{n=1}^M x_n^{i+j}", "wrong_limits", r"\sum_{n=1}^M"),
+        (r"\|w\|^2 = w_1^2 + \dots + w_M^2", "wrong_limits", "w_1^2"),
+        ("sum_j w_j x_n^{i+j} + λ w_i = T_i", "lost_sum", "sum_j w_j x_n^{i+j}"),
+        ("sum_n y(x_n, w) x_n^i - t_n x_n^i + λ w_i = 0", "lost_sum", "- t_n x_n^i"),
+        (f"dE/dw_j = sum_n {RESIDUAL} x_n^i", "wrong_variable", "j"),
+        ("sum_j A_ij w_j + λ w_j = T_i", "wrong_index", "j"),
+        (f"dE/dw_i = sum_n {RESIDUAL}", "no_chain_rule", f"sum_n {RESIDUAL}"),
+        (f"dE/dw_i = 2 sum_n {RESIDUAL} x_n^i", "constant_factor", f"2 sum_n {RESIDUAL} x_n^i"),
+        ("sum_j A_ij w_j + 2 λ w_i = T_i", "constant_factor", "2 λ w_i"),
+        ("sum_j A_ij w_j - λ w_i = T_i", "wrong_sign", "- λ w_i"),
+        (f"dẼ/dw_i = sum_n ({RESIDUAL} x_n^i + λ w_i)", "term_inside_sum", "λ w_i"),
+        ("sum_j (A_ij + λ) w_j = T_i", "lost_delta", "λ"),
+        ("(A + λ) w = T", "lost_delta", "λ"),
+        ("A_ij = sum_n x_n^{i j}", "wrong_exponent", "i j"),
+        ("dẼ/dw_i = sum_j A_ij w_j + λ w_i = T_i", "derivative_left_in_front", "dẼ/dw_i"),
+        ("sum_j B_ij w_j = T_i", "undefined_name", "T_i"),
+    ],
+)
+def test_mistake_is_named_and_placed(text, label, place):
+    line = next(line for line in check_derivation(text, UNAIDED).lines if line.verdict.fails)
+    assert (line.label, marked(line)) == (label, place)
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("diff(sin(x^2), x)\n= cos(x^2)", "no_chain_rule"),
+        ("(a - b)^2\n= a^2 + 2 a b + b^2", "wrong_sign"),
+        ("2x + 3 = 7\n2x = 7 + 3", "wrong_sign"),
+        ("x^2 = 4\nx = 2", "lost_solution"),
+        ("x = 2\nx^2 = 4", "gained_solution"),
+    ],
+)
+def test_mistake_is_named_in_a_free_derivation(text, label):
+    assert first_failure(text).label == label
+
+
+def test_a_known_mistake_is_recognised_in_other_notation():
+    assert first_failure(r"\nabla E = \tfrac12 \Phi^T(\Phi w - t)", "gradient").label == "half_kept"
+    assert first_failure("2 T_k = 2 sum_l (A_kl + λ) w_l", "exercise_1_2").label == "lambda_on_every_entry"
+
+
+def test_a_slip_carried_on_points_back_to_its_line():
+    report = judged(
+        "dẼ/dw_i = sum_j A_ij w_j - T_i + 3 λ w_i\nsum_j A_ij w_j + 3 λ w_i = T_i", "exercise_1_2"
+    )
+    assert report.lines[1].label == "carried_over"
+    assert "line 1" in report.lines[1].message
+
+
+def test_the_counterexample_is_as_small_as_can_be():
+    message = first_failure(f"dE/dw_i = 1/2 sum_n {RESIDUAL} x_n^i", "gradient").message
+    assert "At N = 1, M = 0, i = 0, t₁ = 1, w₀ = 2, x₁ = 1 the left side is 1 and the right 1/2." in message
+
+
+def test_a_fault_that_only_large_sizes_show_is_found():
+    hidden = "".join(f"(N - {size})" for size in range(1, 13))
+    assert "N = 13" in first_failure(f"dE/dw_i = sum_n {RESIDUAL} x_n^i + {hidden}", "gradient").message
+
+
+def test_cancelling_inside_a_sum_is_refused_unless_the_case_is_announced():
+    assert first_failure(f"sum_n {RESIDUAL} = 0", "exercise_1_1").label == "gained_solution"
+    assert judged(f"For i = 0: sum_n {RESIDUAL} = 0", "exercise_1_1").first_wrong is None

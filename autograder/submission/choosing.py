@@ -84,7 +84,7 @@ def choose(files: Sequence[File], names: Collection[str]) -> Work:
 def _best(
     works: Sequence[Work], look_like_code: Sequence[bool], names: Collection[str]
 ) -> tuple[Work, list[str]]:
-    started = [_started(work, names) for work in works]
+    started = [started_answers(work, names) for work in works]
 
     def merit(index: int) -> tuple[int, ...]:
         is_checkpoint = ".ipynb_checkpoints/" in works[index].file
@@ -138,7 +138,7 @@ def _candidates(sources: Sequence[File], names: Collection[str]) -> list[File]:
     return answering or own
 
 
-def _started(work: Work, names: Collection[str]) -> set[str]:
+def started_answers(work: Work, names: Collection[str]) -> set[str]:
     """The answers that are more than stubs. With no names to go by, all such definitions."""
 
     def statements(cells: Iterable[Cell]) -> list[Statement]:

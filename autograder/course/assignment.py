@@ -80,7 +80,9 @@ class Assignment:
     def declared(self) -> tuple[Code | Question, ...]:
         """The questions in the lesson's order, without running any reference."""
         found: dict[str, Code | Question] = {}
-        for question in [*self.code.values(), *self.derivations, *read_choices(self.folder / CHOICES)]:
+        questions: list[Code | Question] = [*self.code.values(), *self.derivations]
+        questions += read_choices(self.folder / CHOICES)
+        for question in questions:
             if problem := _id_problem(question.id, found):
                 raise self.fault(question, f"this id {problem}; rename it")
             found[question.id] = question

@@ -1,6 +1,5 @@
 """The inputs of one trial, the complaint about its result, and how both are shown."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -38,21 +37,21 @@ class Wrong(Exception):
         self.message, self.label, self.expected = message, label, expected
 
 
-def show(value: Any) -> str:
-    """A short, readable form of a value, the same on every machine."""
-    text = _show(value, depth=0)
+def show(value: Any, noise: float = 0) -> str:
+    """A short, readable form of a value. Numbers smaller than `noise` are rounding errors, and show as 0."""
+    text = _show(value, 0, noise)
     return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."
 
 
-def _show(value: Any, depth: int) -> str:
+def _show(value: Any, depth: int, noise: float) -> str:
     if isinstance(value, np.ndarray) and value.ndim:
-        return f"np.array({_show_items(value, depth, '[]', in_array=True)})"
+        return f"np.array({_show_items(value, depth, noise, '[]', in_array=True)})"
     if isinstance(value, np.ndarray | np.generic):
-        return _show(value.item(), depth)
+        return _show(value.item(), depth, noise)
     if isinstance(value, list | tuple):
-        return _show_items(value, depth, "[]" if isinstance(value, list) else "()")
+        return _show_items(value, depth, noise, "[]" if isinstance(value, list) else "()")
     if isinstance(value, float):
-        return repr(float(f"{value:.8g}")) if math.isfinite(value) else str(value)
+        return "0.0" if abs(value) < noise else repr(float(f"{value:.8g}"))
     if isinstance(value, np.random.Generator):
         return "<a NumPy generator>"
     if isinstance(value, Opaque):
@@ -64,13 +63,13 @@ def _show(value: Any, depth: int) -> str:
     return getattr(value, "__name__", "<a function>") if callable(value) else repr(value)
 
 
-def _show_items(items: Any, depth: int, brackets: str, in_array: bool = False) -> str:
+def _show_items(items: Any, depth: int, noise: float, brackets: str, in_array: bool = False) -> str:
     if depth > 3:
         return "..."
     shown = [
-        _show_items(item, depth + 1, "[]", True)
+        _show_items(item, depth + 1, noise, "[]", True)
         if in_array and isinstance(item, np.ndarray)
-        else _show(item, depth + 1)
+        else _show(item, depth + 1, noise)
         for item in items[:SHOWN_ITEMS]
     ]
     if len(items) > SHOWN_ITEMS:

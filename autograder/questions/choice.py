@@ -30,7 +30,7 @@ class ChoiceQuestion:
 
     @property
     def cases(self) -> list[Case]:
-        return [Case("The right choice", float(self.points))]
+        return [Case("Your choice", float(self.points))]
 
     @property
     def lettered(self) -> dict[str, Option]:

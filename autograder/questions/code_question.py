@@ -1,4 +1,4 @@
-"""Judges a student's function, and names what is wrong with it."""
+"""Runs a student's function through a question's checks."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,32 +7,21 @@ from typing import Any, Self
 import numpy as np
 
 from autograder.errors import AuthorError
-from autograder.questions.call import Call, Wrong, show
-from autograder.questions.checks import Check, Function, Judge, Raised, Trial
+from autograder.questions.call import Call, Wrong
+from autograder.questions.checks import Check, Function, Judge, Trial
 from autograder.questions.compare import NOT_RIGHT, compare
-from autograder.questions.patterns import pattern
+from autograder.questions.diagnosis import Diagnosis, Outcome
 from autograder.questions.question import Attempt, Case, all_failed
 from autograder.results import Feedback, Label, QuestionResult
 from autograder.submission.answers import AnswerError
 
 NOTHING_TO_CALL = (Label.NOT_STARTED, Label.MISSING, Label.SYNTAX_ERROR)
+UNEXPLAINED = (Label.EXCEPTION, Label.WRONG_SHAPE, Label.WRONG_VALUE)
 COSTLY = (Label.TIMED_OUT, Label.CRASHED, Label.TOO_LARGE)
-ENGINE_LABELS = frozenset(Label)
-# Two versions of one mistake may part ways on an odd input, so naming it does not take every trial.
-LIKENESS_NEEDED = 0.7
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    trial: Trial
-    returned: Any = None
-    fault: Wrong | AnswerError | None = None
-
-    @property
-    def label(self) -> str:
-        if isinstance(self.fault, AnswerError):
-            return self.fault.feedback.label
-        return self.fault.label if self.fault else ""
+ARRAYS_NOT_LISTS = (
+    "This would work if the arguments were lists, but they are NumPy arrays: `+` adds arrays rather than "
+    "joining them, and they lack methods such as `.count`. `list(...)` turns one into a list."
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +49,7 @@ class CodeQuestion:
             return self.custom_judge(call, returned, expected)
 
     def judge(self, attempt: Attempt) -> QuestionResult:
-        runs: list[list[_Outcome]] = []
+        runs: list[list[Outcome]] = []
         for check in self.checks:
             runs.append(
                 self._try_property(check, attempt) if check.holds else self._try_trials(check, attempt)
@@ -72,26 +61,48 @@ class CodeQuestion:
             timeouts = sum(run[-1].label == Label.TIMED_OUT for run in runs)
             if timeouts >= min(2, len(runs)):
                 break
-        feedback = self._explain(runs)
+        if not any(outcome.fault for run in runs for outcome in run):
+            return QuestionResult(self.id, tuple(case.result(None) for case in self.cases))
+        diagnosis = Diagnosis(self.id, self.parameters, self.mistakes, self.tolerance, self.floor)
+        feedback = diagnosis.explain(self.checks, runs)
         untried = Feedback(Label.TIMED_OUT, "Not tried, because the answer had already run out of time.")
         feedback += [untried] * (len(self.checks) - len(runs))
-        return QuestionResult(self.id, tuple(map(Case.result, self.cases, feedback)))
+        result = QuestionResult(self.id, tuple(map(Case.result, self.cases, feedback)))
+        if result.feedback and result.feedback.label in UNEXPLAINED and self._suits_lists(runs, attempt):
+            return replace(result, note=ARRAYS_NOT_LISTS)
+        return result
+
+    def _suits_lists(self, runs: Sequence[Sequence[Outcome]], attempt: Attempt) -> bool:
+        """Whether the first check that failed would pass with lists in place of its arrays."""
+        check = next(
+            check for check, run in zip(self.checks, runs, strict=False) if any(o.fault for o in run)
+        )
+        if not any(isinstance(value, np.ndarray) for trial in check.trials for value in trial.call.args):
+            return False
+        for trial in check.trials:
+            args = [value.tolist() if isinstance(value, np.ndarray) else value for value in trial.call.args]
+            try:
+                returned = self._call(attempt, Call(*args, **trial.call.kwargs))
+                self._assess_students(trial.call, returned, trial.expected)
+            except (Wrong, AnswerError):
+                return False
+        return True
 
     def _call(self, attempt: Attempt, call: Call) -> Any:
         return attempt.answers.call(
             self.id, call.args, call.kwargs, substitutes=attempt.substitutes, seconds=self.seconds
         )
 
-    def _try_trials(self, check: Check, attempt: Attempt) -> list[_Outcome]:
+    def _try_trials(self, check: Check, attempt: Attempt) -> list[Outcome]:
         outcomes = []
         for trial in check.trials:
             returned = None
             try:
                 returned = self._call(attempt, trial.call)
                 self._assess_students(trial.call, returned, trial.expected)
-                outcomes.append(_Outcome(trial, returned))
+                outcomes.append(Outcome(trial, returned))
             except (Wrong, AnswerError) as fault:
-                outcomes.append(_Outcome(trial, returned, fault.with_traceback(None)))
+                outcomes.append(Outcome(trial, returned, fault.with_traceback(None)))
                 if outcomes[-1].label in COSTLY:
                     break
         return outcomes
@@ -114,13 +125,13 @@ class CodeQuestion:
             if wrong.label != Label.WRONG_VALUE or returned is None or wrong.message != NOT_RIGHT:
                 raise
 
-    def _try_property(self, check: Check, attempt: Attempt) -> list[_Outcome]:
+    def _try_property(self, check: Check, attempt: Attempt) -> list[Outcome]:
         assert check.holds
-        last = _Outcome(Trial(Call(), None))
+        last = Outcome(Trial(Call(), None))
 
         def answer(*args: Any, **kwargs: Any) -> Any:
             nonlocal last
-            last = _Outcome(Trial(Call(*args, **kwargs), None))
+            last = Outcome(Trial(Call(*args, **kwargs), None))
             last = replace(last, returned=self._call(attempt, last.trial.call))
             return last.returned
 
@@ -134,73 +145,6 @@ class CodeQuestion:
                 raise
             return [replace(last, fault=Wrong("The result is not of the kind that the task asks for."))]
         return [last]
-
-    def _explain(self, runs: Sequence[Sequence[_Outcome]]) -> list[Feedback | None]:
-        if not any(outcome.fault for run in runs for outcome in run):
-            return [None] * len(runs)
-        trials = [
-            (check, o) for check, run in zip(self.checks, runs, strict=False) if check.trials for o in run
-        ]
-        everything = [outcome for _, outcome in trials]
-        public = [outcome for check, outcome in trials if not check.case.hidden]
-        matches = {
-            label: [self._matches(outcome, label) for outcome in everything] for label in self.mistakes
-        }
-        suspects = _suspects(everything, matches)
-        # What `check` told the student still holds under `grade`.
-        public_suspects = suspects + _suspects(public, matches)
-        general = pattern([(o.returned, o.trial.expected) for o in everything if isinstance(o.fault, Wrong)])
-
-        def explain(check: Check, run: Sequence[_Outcome]) -> Feedback | None:
-            failures = [outcome for outcome in run if outcome.fault]
-            if not failures:
-                return None
-            smallest = min(failures, key=lambda outcome: len(self._written(outcome)))
-            labels = suspects if check.case.hidden else public_suspects
-            known = next((label for label in labels if self._matches(smallest, label)), "")
-            return self._feedback(check, smallest, known, general)
-
-        return list(map(explain, self.checks, runs))
-
-    def _matches(self, outcome: _Outcome, label: str) -> bool:
-        """Whether the student fails this trial in the very way that the mistake does."""
-        if not outcome.fault or label not in outcome.trial.mistaken:
-            return False
-        output = outcome.trial.mistaken[label]
-        if isinstance(outcome.fault, AnswerError) or isinstance(output, Raised):
-            return isinstance(output, Raised) and outcome.label == Label.EXCEPTION
-        try:
-            compare(outcome.returned, output, tolerance=max(self.tolerance, 1e-4), floor=self.floor)
-        except Wrong:
-            return False
-        return True
-
-    def _written(self, outcome: _Outcome) -> str:
-        return outcome.trial.call.written(self.id, self.parameters)
-
-    def _feedback(self, check: Check, outcome: _Outcome, known: str, general: str) -> Feedback:
-        fault = outcome.fault
-        if isinstance(fault, AnswerError):
-            feedback = fault.feedback
-            if known:
-                message = f"{feedback.message}\nA likely cause: {self.mistakes[known]}"
-                feedback = replace(feedback, label=known, message=message)
-            return feedback if check.case.hidden else replace(feedback, call=self._written(outcome))
-        assert fault
-        if known and fault.label in ENGINE_LABELS:
-            feedback = Feedback(known, self.mistakes[known])
-        elif general and fault.label == Label.WRONG_VALUE:
-            feedback = Feedback(
-                fault.label, general if fault.message == NOT_RIGHT else f"{fault.message} {general}"
-            )
-        else:
-            feedback = Feedback(fault.label, fault.message)
-        if check.case.hidden:
-            return feedback
-        expected = fault.expected or ("" if check.holds else show(outcome.trial.expected))
-        return replace(
-            feedback, call=self._written(outcome), returned=show(outcome.returned), expected=expected
-        )
 
     def public(self) -> dict[str, Any]:
         checks = [
@@ -249,22 +193,6 @@ class CodeQuestion:
             checks=checks,
             mistakes=data["mistakes"],
         )
-
-
-def _suspects(outcomes: Sequence[_Outcome], matches: Mapping[str, Sequence[bool]]) -> list[str]:
-    """The known mistakes that explain these outcomes, likeliest first."""
-    likeness = {}
-    for label, matched in matches.items():
-        alike = [outcome for outcome, match in zip(outcomes, matched, strict=False) if match]
-        telling = sum(1 for outcome in outcomes if outcome.fault or label in outcome.trial.mistaken)
-        if any(isinstance(outcome.fault, Wrong) for outcome in alike):
-            likeness[label] = len(alike) / telling
-        elif alike and len(alike) == telling < len(outcomes):
-            # Exceptions alone say little, unless they come on just the same inputs and not on others.
-            likeness[label] = LIKENESS_NEEDED
-    return sorted(
-        (label for label in likeness if likeness[label] >= LIKENESS_NEEDED), key=lambda x: -likeness[x]
-    )
 
 
 def _public_name(function: Function) -> str:

@@ -1,6 +1,7 @@
 """What lessons import."""
 
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -68,7 +69,9 @@ class Grader:
         from otter.test_files import GradingResults
 
         marker = Marker(public_questions(self._tests), LocalAnswers(namespace))
-        results = [marker.result(question.id) for question in questions]
+        # A warning would be repeated for every input, and is about inputs that the student cannot see.
+        with warnings.catch_warnings(action="ignore"):
+            results = [marker.result(question.id) for question in questions]
         files = [self._otter.check(question.id, {MARKER: marker}) for question in questions]
         otter_result = files[0] if len(files) == 1 else GradingResults(files)
         return Checked(results, has_hidden_checks(questions), otter_result)

@@ -89,3 +89,10 @@ def test_the_scaffold_is_sound(course):
 def test_verify_refuses_unsound_assignments(course, file, old, new, words):
     edit(course.solutions / "week" / file, old, new)
     assert words in "\n".join(map(str, verify(course.assignment("week")).faults))
+
+
+def test_build_keeps_answers_written_in_the_exercises(course):
+    build(course, [], write=True)
+    edit(course.exercises / "week/week.py", "raise NotImplementedError", "return x - c")
+    with pytest.raises(InputError, match="holds answers"):
+        build(course, [], write=True)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from autograder.course import Course
 from autograder.course.public import PublicAssignment, record
 from autograder.errors import GraderError
 from autograder.otter_bridge.grader import OtterGrader
@@ -177,3 +178,11 @@ def test_gradescope_shows_no_hidden_check_before_publication(assignment):
     square = next(test for test in graded.gradescope["tests"] if test["name"] == "square")
     assert (square["score"], square["max_score"]) == (0.5, 2)
     assert "Negative numbers" in square["output"]
+
+
+def test_an_answer_written_for_lists_is_told_so():
+    assignment = Course.at(None).assignment("least_squares")
+    source = "def predict(w, x): return [sum(c * v**j for j, c in enumerate([] + w)) for v in x]"
+    result = mark(assignment.questions, source)["predict"]
+    assert not result.passed
+    assert "NumPy arrays" in result.note

@@ -50,7 +50,9 @@ class DerivationQuestion:
         if not all(isinstance(line, str | int | float) for line in lines):
             message = f"`{self.id}` should be a string, a SymPy expression or equation, or a list of them."
             return all_failed(self, Feedback(Label.WRONG_TYPE, message), note)
-        report = check_derivation("\n".join(map(str, lines)), self.problem, student=attempt.variant)
+        # Line 1 is the one below the opening quotes.
+        text = "\n".join(map(str, lines)).removeprefix("\n")
+        report = check_derivation(text, self.problem, student=attempt.variant)
         return QuestionResult(self.id, report.parts, report.lines, note=note)
 
     def public(self) -> dict[str, Any]:

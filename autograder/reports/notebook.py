@@ -72,7 +72,7 @@ def _feedback(feedback: Feedback) -> str:
         f"{heading + ':':<11}{escape(printable(fact))}" for heading, fact in facts.items() if fact
     )
     return f"<p>{_prose(feedback.message)}</p>" + (
-        f'<pre style="white-space:pre-wrap">{rows}</pre>' if rows else ""
+        f'<pre style="white-space:pre-wrap;font-family:monospace">{rows}</pre>' if rows else ""
     )
 
 

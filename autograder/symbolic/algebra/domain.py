@@ -58,7 +58,7 @@ def _needs(expr: Expr) -> list[Condition]:
     return []
 
 
-def is_met(need: Need, expr: Expr) -> bool:
+def is_always_met(need: Need, expr: Expr) -> bool:
     if need is not Need.DEFINED and least_sign(expr) >= (need is not Need.NONNEGATIVE):
         return True
     if core.symbols_in(expr):
@@ -72,7 +72,7 @@ def is_met(need: Need, expr: Expr) -> bool:
 def conditions(expr: Expr) -> tuple[Condition, ...]:
     """What must hold for the expression to have a real value."""
     inner = [condition for arg in expr.args for condition in conditions(arg)]
-    return tuple(dict.fromkeys(inner + [need for need in _needs(expr) if not is_met(*need)]))
+    return tuple(dict.fromkeys(inner + [need for need in _needs(expr) if not is_always_met(*need)]))
 
 
 def borders(*exprs: Expr) -> list[Expr]:

@@ -15,7 +15,7 @@ from itertools import islice, pairwise
 from sympy import Expr, S, Symbol
 
 from autograder.symbolic.algebra import core
-from autograder.symbolic.algebra.budget import Budget
+from autograder.symbolic.algebra.budget import Budget, TooLarge
 from autograder.symbolic.algebra.domain import Condition, Need
 from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
 from autograder.symbolic.algebra.reading import SIGNS
@@ -34,7 +34,9 @@ from autograder.symbolic.algebra.zeros import Solver, Zeros
 SMALL = [S(0), S(1), S(-1), S(2), S(-2), S(3), S.Half]
 _SCALES = ((1, 1), (-1, 1), (1, 30), (-1, 30), (1, Fraction(1, 20)))
 _MAX_BORDERS = 12
+_MAX_SYMBOLS = 60
 _SIMPLEST = 5
+_MAX_RARE = 36
 _WIDTH = 24  # about how many partial points go on to the next symbol
 
 
@@ -95,8 +97,8 @@ class Search:
         self.border_solver = Solver(budget, scanning=Budget(budget.left // 5, budget))
         self._constants: dict[Expr, tuple[Fraction, Expr]] = {}
         self.chance = random.Random(0)
-        self.complete = True  # the points so far were all that there are
-        self.unsure = False  # a point was passed over because it could not be evaluated
+        self.complete = True  # the points so far were provably all that there are
+        self.unsure = False  # some points were out of reach
 
     def points(
         self,
@@ -108,6 +110,8 @@ class Search:
         if not symbols:
             yield from [{}] if self._fits({}, equations, conditions) else []
             return
+        if len(symbols) > _MAX_SYMBOLS:
+            raise TooLarge
         *earlier, x = symbols
         own = sorted((e for e in equations if x in core.symbols_in(e)), key=lambda e: core.degree(e, x) or 9)
         own_borders = [border for border in borders if x in core.symbols_in(border)][:_MAX_BORDERS]
@@ -116,14 +120,17 @@ class Search:
         below_borders = [border for border in borders if x not in core.symbols_in(border)]
         if earlier:
             for other in own[1:]:
-                if (parts := self.solver.meeting(own[0], other, x)) is not None and S.Zero not in parts:
+                parts = self.solver.meeting(own[0], other, x)
+                self.unsure |= parts is None  # where the two meet is then left to chance
+                if parts is not None and S.Zero not in parts:
                     below.append(core.mul(*parts))
             below_borders += self._projected(own, own_borders, x)
         rest = [condition for condition in conditions if condition not in own_conditions]
         bases = list(self.points(earlier, below, rest, list(dict.fromkeys(below_borders))))
         # The simplest go first, and the rest in no order, since the work may run out.
         rare = bases[_SIMPLEST:]
-        bases = bases[:_SIMPLEST] + self.chance.sample(rare, min(len(rare), 3 * _WIDTH // 2))
+        bases = bases[:_SIMPLEST] + self.chance.sample(rare, min(len(rare), _MAX_RARE))
+        self.complete &= len(rare) <= _MAX_RARE
         for base in bases:
             taken = set()
             for group, (values, least) in enumerate(self._candidates(x, base, own, own_borders)):
@@ -180,10 +187,10 @@ class Search:
         def place(value: Expr, at: Evaluation) -> tuple[Fraction, Expr]:
             number = at(value)
             if not isinstance(number, Fraction) and abs(magnitude(number)) > EXACT_BITS // 2:
-                return sign(number) * Fraction(2) ** (
-                    EXACT_BITS if magnitude(number) > 0 else -EXACT_BITS
-                ), value
+                far = Fraction(2) ** (EXACT_BITS if magnitude(number) > 0 else -EXACT_BITS)
+                return sign(number) * far, value
             exact = at.reals.rational(number)
+            self.complete &= not at.reals.guessed  # a proof may not rest on a number that only looks simple
             return (_rounded(approximate(number)), value) if exact is None else (exact, core.number(exact))
 
         found: dict[Fraction, Expr] = {}

@@ -73,7 +73,7 @@ def _unknown_functions(exprs: list[Expr]) -> dict[Expr, Expr]:
 def without_turn_counts(gaps: list[Expr]) -> dict[Expr, Expr]:
     """Read x = a + kπ as "for some integer k", which is to say sin(x − a) = 0. Maps each gap that changes."""
     found: dict[Expr, Expr] = {}
-    for count in core.symbols_in(core.add(*gaps)):
+    for count in sorted(core.symbols_in(core.add(*gaps)), key=str):
         uses = [gap for gap in gaps if count in core.symbols_in(gap)]
         if count.name in ("k", "m", "n") and not count.is_nonnegative:
             readings = {gap: _for_some_integer(gap, count) for gap in uses}
@@ -83,9 +83,9 @@ def without_turn_counts(gaps: list[Expr]) -> dict[Expr, Expr]:
 
 
 def _for_some_integer(gap: Expr, count: Symbol) -> Expr | None:
-    terms = [node for node in core.nodes(gap) if node.is_Pow and node.base == -1 and node.exp == count]
-    if terms:  # x = nπ + (−1)ⁿa, for even and for odd n
-        cases = [{terms[0]: S(1 - 2 * odd), count: core.add(core.mul(S(2), count), S(odd))} for odd in (0, 1)]
+    signs = [node for node in core.nodes(gap) if node.is_Pow and node.base == -1 and node.exp == count]
+    if signs:  # x = nπ + (−1)ⁿa, for even and for odd n
+        cases = [{signs[0]: S(1 - 2 * odd), count: core.add(core.mul(S(2), count), S(odd))} for odd in (0, 1)]
         readings = [_for_some_integer(core.substitute(gap, case), count) for case in cases]
         return None if None in readings else core.mul(*readings)
     if core.degree(gap, count) != 1 or len(core.symbols_in(gap)) != 2:

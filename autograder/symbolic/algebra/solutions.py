@@ -27,7 +27,7 @@ Systems = list[list[Expr]]  # each expression is to be zero
 
 _PROOF_WORK = 100_000
 _SEARCH_WORK = 500_000
-_SIMPLE = 5
+_SIMPLE = 5  # a counterexample of this height ends the search for a simpler one
 _ENOUGH = 8  # solutions that carry over, if the search could not finish
 
 
@@ -94,7 +94,7 @@ def _vanishing(form: NormalForm, ratio: Ratio) -> frozenset[Poly]:
         generator, meaning = form.generator(poly), form.expression(poly)
         if generator and generator.kind == "root":
             found |= _vanishing(form, generator.args[0])
-        elif not (generator and generator.kind == "sign") and not domain.is_met(Need.NONZERO, meaning):
+        elif not (generator and generator.kind == "sign") and not domain.is_always_met(Need.NONZERO, meaning):
             found.add(poly)
     return frozenset(found)
 

@@ -4,7 +4,7 @@ import contextlib
 import random
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import islice, product
+from itertools import islice, product, takewhile
 
 from sympy import Expr, Product, S, Sum, Symbol
 
@@ -146,17 +146,11 @@ class _Comparison:
 
     def _refutation(self, point: Point) -> Finding:
         self.budget = Budget(_SEARCH_WORK // 4, self.meter)
-        for symbol in [*self.symbols] * 2:
-            for small in SMALL:
-                if point[symbol] == small:
-                    break
-                trial = {**point, symbol: small}
-                if (
-                    all(x.is_Rational for x in trial.values())
-                    and allows(symbol, Fraction(small.p, small.q))
-                    and self._differs(trial)
-                ):
-                    point = trial
+        # An irrational coordinate may hang on the others, so such a point stays as it is.
+        for symbol in self.symbols * 2 if all(x.is_Rational for x in point.values()) else []:
+            for small in takewhile(point[symbol].__ne__, SMALL):
+                if allows(symbol, Fraction(small.p, small.q)) and self._differs({**point, symbol: small}):
+                    point = {**point, symbol: small}
                     break
         return self._wrong(point, *at_point(point, Budget(10 * _POINT_WORK, self.meter), self._sides))
 

@@ -19,15 +19,16 @@ from autograder.symbolic.algebra.scanning import ROOT_BITS, scan
 
 _MAX_DEGREE = 40
 _ALGEBRA_WORK = 60_000
+_ISOLATION_WORK = 150_000
 _INVERTIBLE = (sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.asin, sympy.atan)
 _TURNS = (0, -1, 1, 17)
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A factor: a polynomial in `inner`, which is the symbol or a function of it, or else just `whole`."""
+    """A factor of `source`. It may be a polynomial in `inner`, which is the symbol or a function of it."""
 
-    whole: Expr
+    source: Expr  # as it was written, it is kinder to floats
     inner: Expr | None = None
     by_power: dict[int, Expr] = field(default_factory=dict)
 
@@ -135,7 +136,7 @@ class Solver:
     def __init__(self, budget: Budget, scanning: Budget) -> None:
         self.budget, self.scanning = budget, scanning
         self.gave_up = False
-        self._fixed: dict[Expr, Zeros] = {}  # of the pieces that have no other symbol
+        self._fixed: dict[Expr, Zeros] = {}  # of the expressions that have no other symbol
         self._pieces: dict[tuple[Expr, Symbol], list[Piece]] = {}
 
     def pieces(self, expr: Expr, x: Symbol) -> list[Piece]:
@@ -148,12 +149,12 @@ class Solver:
                 if not poly:
                     found.append(Piece(S.Zero))
                 elif len(moving) > 1:
-                    found.append(Piece(expr))  # as it was written, it is kinder to floats
+                    found.append(Piece(expr))
                 else:
                     inner = form.generators[moving[0]].meaning if moving else x
                     parts = coefficients(poly, moving[0]) if moving else {0: poly}
                     by_power = {k: form.expression(part) for k, part in parts.items()}
-                    found.append(Piece(form.expression(poly), inner, by_power))
+                    found.append(Piece(expr, inner, by_power))
             distinct = [piece for at, piece in enumerate(found) if piece not in found[:at]]
             return distinct + [Piece(S.Zero)] * form.generic
 
@@ -200,20 +201,23 @@ class Solver:
             if parts:
                 found += [parts[max(parts)]] + [parts.get(0, S.Zero)] * (piece.inner != x)
             if piece.inner == x and max(parts) > 1:
+                whole = core.add(*(core.mul(c, core.power(x, k)) for k, c in parts.items()))
                 slope = core.add(*(core.mul(S(k), c, core.power(x, k - 1)) for k, c in parts.items() if k))
-                found += self.meeting(piece.whole, slope, x) or []
+                found += self.meeting(whole, slope, x) or []
         return found
 
     def zeros(self, expr: Expr, x: Symbol, point: Point) -> Zeros:
+        if core.symbols_in(expr) != {x}:
+            return self._zeros(expr, x, point)
+        if expr not in self._fixed:
+            self._fixed[expr] = self._zeros(expr, x, {})
+        return self._fixed[expr]
+
+    def _zeros(self, expr: Expr, x: Symbol, point: Point) -> Zeros:
         found = Zeros()
         for piece in self.pieces(expr, x):
             try:
-                if core.symbols_in(piece.whole) != {x}:
-                    found.extend(self._of_piece(piece, x, point))
-                    continue
-                if piece.whole not in self._fixed:
-                    self._fixed[piece.whole] = self._of_piece(piece, x, {})
-                found.extend(self._fixed[piece.whole])
+                found.extend(self._of_piece(piece, x, point))
             except Undefined:
                 found.complete = False
             except (Unsure, OverflowError, TooLarge):
@@ -224,14 +228,14 @@ class Solver:
     def _of_piece(self, piece: Piece, x: Symbol, point: Point) -> Zeros:
         if piece.is_solvable and (roots := self._roots(piece.by_power, point)) is not None:
             return roots if piece.inner == x else self._inverted(piece.inner, roots, x, point)
-        if piece.whole is S.Zero:
+        if piece.source is S.Zero:
             return Zeros(complete=False)
         borders = []
-        for border in domain.borders(piece.whole):
+        for border in domain.borders(piece.source):
             for zero in self.zeros(border, x, point).values if core.degree(border, x) else []:
                 with contextlib.suppress(Undefined):
                     borders.append(float(approximate(value_at(zero, point, self.budget))))
-        return Zeros(scan(piece.whole, x, point, borders, self.scanning), complete=False)
+        return Zeros(scan(piece.source, x, point, borders, self.scanning), complete=False)
 
     def _roots(self, by_power: dict[int, Expr], point: Point) -> Zeros | None:
         values = {k: value_at(part, point, self.budget) for k, part in by_power.items()}
@@ -256,8 +260,10 @@ class Solver:
         elif not top:
             return found
         elif len(exact) == len(parts) and top <= _MAX_DEGREE:
-            found.values += _rational_roots(exact, self.budget)
-            return found
+            try:
+                return Zeros(found.values + _rational_roots(exact, Budget(_ISOLATION_WORK, self.budget)))
+            except TooLarge:
+                return None
         else:
             return None
         roots = [core.power(power, S.One / step) for power in powers]

@@ -49,7 +49,9 @@ def test_is_proved(claim):
     assert judge(claim).verdict is Verdict.PROVED
 
 
-@pytest.mark.parametrize("claim", ["atan(1/2)+atan(1/3) = pi/4", "sin(x)=x <=> x=0"])
+@pytest.mark.parametrize(
+    "claim", ["atan(1/2)+atan(1/3) = pi/4", "sin(x)=x <=> x=0", "x=4*atan(1/2)/pi+4*atan(1/3)/pi <=> x=1"]
+)
 def test_numerical_agreement_is_not_called_proof(claim):
     assert judge(claim).verdict is Verdict.TESTED
 

@@ -56,13 +56,13 @@ def stop(*_):
 def simplify_time(difference):
     """Seconds, or None at the time limit."""
     start = time.process_time()
-    signal.setitimer(signal.ITIMER_REAL, TIME_LIMIT)
+    signal.setitimer(signal.ITIMER_PROF, TIME_LIMIT)
     try:
         sympy.simplify(difference)
     except TimeoutError:
         return None
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
     return time.process_time() - start
 
 
@@ -84,7 +84,7 @@ def main():
         is_decided = Verdict.UNDECIDED not in own and Verdict.UNREADABLE not in own
         right += is_decided and report.first_wrong in (case["first_wrong"] or [None])
 
-    signal.signal(signal.SIGALRM, stop)
+    signal.signal(signal.SIGPROF, stop)
     pairs = [difference for case in cases for difference in differences(case["text"])]
     clear_cache()
     for difference in differences(WARM_UP):

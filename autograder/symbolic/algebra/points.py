@@ -9,7 +9,7 @@ import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice, pairwise
 
 from sympy import Expr, S, Symbol
@@ -44,8 +44,13 @@ def ordered(symbols: Iterable[Symbol]) -> list[Symbol]:
     return sorted(symbols, key=lambda symbol: (symbol.name, sorted(symbol.assumptions0.items())))
 
 
+@lru_cache(core.CACHE)
+def _signs(symbol: Symbol) -> set[int]:
+    return {-1, 0, 1}.intersection(*(signs for fact, signs in SIGNS.items() if getattr(symbol, f"is_{fact}")))
+
+
 def allows(symbol: Symbol, value: Fraction) -> bool:
-    if not all(sign(value) in signs for fact, signs in SIGNS.items() if getattr(symbol, f"is_{fact}")):
+    if sign(value) not in _signs(symbol):
         return False
     if symbol.is_integer:
         return value.denominator == 1 and not (symbol.is_even if value.numerator % 2 else symbol.is_odd)
@@ -195,6 +200,9 @@ class Search:
 
         found: dict[Fraction, Expr] = {}
         for value in values:
+            if value.is_Rational:
+                found.setdefault(Fraction(value.p, value.q), value)
+                continue
             with self._skipping():
                 placed = self._constants.get(value) or at_point(base, self.budget, partial(place, value))
                 found.setdefault(*placed)

@@ -137,10 +137,10 @@ class Reals:
         return self.negate(value) if sign(value) < 0 else value
 
     def multiply(self, *factors: Value) -> Value:
-        if ZERO in factors:
+        if not all(factors):
             return ZERO
-        result: Value = ONE
-        for factor in factors:
+        result, *others = factors or [ONE]
+        for factor in others:
             if isinstance(result, Fraction) and isinstance(factor, Fraction):
                 result = self._exact(result * factor)
             else:

@@ -202,7 +202,7 @@ def _follows(source: Systems, target: Systems, meter: Budget) -> _Outcome:
     strays: list[Point] = []
 
     def ask(value: Evaluation) -> tuple[bool, bool]:
-        return not _solves(source, value) or _solves(target, value), value.reals.guessed
+        return _solves(target, value), value.reals.guessed
 
     try:
         for point in _solutions(source, target, search):

@@ -57,7 +57,7 @@ def derivation_html(lines: Sequence[LineVerdict]) -> Markup:
 
 def claim_html(line: LineVerdict) -> Markup:
     """One claim: typeset where that is possible, else as text."""
-    return _mathml(line.latex) or Markup("<code>{}</code>").format(line.understood or _marked_source(line))
+    return mathml(line.latex) or Markup("<code>{}</code>").format(line.understood or _marked_source(line))
 
 
 @lru_cache(maxsize=2048)
@@ -82,7 +82,8 @@ def _marked_source(line: LineVerdict) -> Markup:
 
 
 @lru_cache(maxsize=2048)
-def _mathml(latex: str) -> Markup:
+def mathml(latex: str) -> Markup:
+    """The formula typeset, or nothing where that cannot be done."""
     if not latex:
         return Markup()
     from latex2mathml.converter import convert_to_element

@@ -64,8 +64,12 @@ class Mistake:
     lines: dict[str, LineVerdict] = field(default_factory=dict)  # for each message, a line that drew it
 
     @property
-    def message(self) -> str:
+    def commonest(self) -> str:
         return min(self.messages, key=lambda message: (-self.messages[message], message))
+
+    @property
+    def message(self) -> str:
+        return self.commonest if len(self.messages) == 1 else f"For example: {self.commonest}"
 
 
 @dataclass

@@ -11,11 +11,11 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from autograder.reports.derivation_html import claim_html, derivation_html
+from autograder.reports.derivation_html import claim_html, derivation_html, mathml
 from autograder.reports.marks import LATE_PENALTY, Listing, Marksheet, counted, shown
 from autograder.reports.overview import Overview, by_name
 from autograder.reports.text import printable
-from autograder.results import CheckResult, Feedback, QuestionResult
+from autograder.results import CheckResult, Feedback, LineVerdict, QuestionResult
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -47,13 +47,20 @@ def losses(question: QuestionResult) -> list[Loss]:
     causes: dict[object, tuple[Feedback, list[CheckResult]]] = {}
     for check in question.checks:
         if failure := check.feedback:
-            for line in question.lines:  # its own message stands beside it
-                told = failure.message.replace(f"Line {line.line}: {line.message}", f"See line {line.line}.")
-                failure = replace(failure, message=told) if line.message else failure
+            failure = replace(failure, message=_without_repeats(failure.message, question.lines))
             causes.setdefault((failure.label, failure.place or failure.message), (failure, []))[1].append(
                 check
             )
     return [Loss(*cause) for cause in causes.values()]
+
+
+def _without_repeats(message: str, lines: Sequence[LineVerdict]) -> str:
+    """A line's own message already stands beside that line."""
+    for line in lines:
+        if line.message:
+            message = message.replace(f"Line {line.line}: {line.message}", f"See line {line.line}.")
+            message = message.replace(f": {line.message}", ".")
+    return message
 
 
 def numbered(listing: Listing, question: QuestionResult) -> list[tuple[int, str, bool]]:
@@ -69,6 +76,12 @@ def numbered(listing: Listing, question: QuestionResult) -> list[tuple[int, str,
 def prose(text: str) -> Markup:
     """A message, with its `quoted code` set as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(Markup.escape(text))))
+
+
+def with_formulas(note: str) -> Markup:
+    """An author's text, with its $formulas$ typeset."""
+    parts = re.split(r"\$\$?([^$]+)\$\$?", note)
+    return Markup().join((index % 2 and mathml(part)) or prose(part) for index, part in enumerate(parts))
 
 
 def template(name: str) -> Template:
@@ -94,6 +107,7 @@ def _environment() -> Environment:
         mark=shown,
         numbered=numbered,
         prose=prose,
+        with_formulas=with_formulas,
         share=lambda part, whole: f"{100 * part / whole if whole else 0:.0f}%",
     )
     environment.globals.update(LATE_PENALTY=LATE_PENALTY)

@@ -17,7 +17,7 @@ from autograder.reports.marks import (
     Terms,
 )
 from autograder.reports.overview import Overview
-from autograder.reports.pages import feedback_page, report_page
+from autograder.reports.pages import feedback_page, report_page, with_formulas
 from autograder.results import CheckResult, Feedback, Label, LineVerdict, Place, QuestionResult, Verdict
 
 PAPER = Paper("week", "Week one", {"fit_line": 8.0, "slope": 4.0})
@@ -122,6 +122,12 @@ def test_an_override_settles_an_undecided_line():
     assert sheet("1", line=UNDECIDED).status is Status.UNDECIDED
     settled = sheet("1", line=UNDECIDED, slope=Override(4))
     assert (settled.status, settled.concerns()) == (Status.GRADED, [])
+
+
+def test_a_notes_formulas_are_typeset_and_the_rest_stays_text():
+    note = with_formulas("Solve $x^2 = 4$ for <x> in `f`.")
+    assert note.startswith("Solve <math>") and "<msup>" in note
+    assert note.endswith("</math> for &lt;x&gt; in <code>f</code>.")
 
 
 def test_the_table_sorts_by_number_and_searches(page):

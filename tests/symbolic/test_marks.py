@@ -47,7 +47,7 @@ def test_feedback_says_what_is_missing():
     assert judged(" \n", "gradient").parts[0].feedback.label == Label.NOT_STARTED
     missing = judged(DERIVATIVE, "exercise_1_1").parts[1].feedback
     assert missing.label == Label.MILESTONE_MISSED
-    assert "w separated" in missing.message
+    assert "w stands apart" in missing.message
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ RESIDUAL = "(y(x_n, w) - t_n)"
         ("(A + λ) w = T", "lost_delta", "λ"),
         ("A_ij = sum_n x_n^{i j}", "wrong_exponent", "i j"),
         ("dẼ/dw_i = sum_j A_ij w_j + λ w_i = T_i", "derivative_left_in_front", "dẼ/dw_i"),
-        ("sum_j B_ij w_j = T_i", "undefined_name", "T_i"),
+        ("sum_j B_ij w_j = T_i", "undefined_name", "sum_j B_ij w_j = T_i"),
     ],
 )
 def test_mistake_is_named_and_placed(text, label, place):

@@ -124,3 +124,10 @@ def test_running_out_of_work_does_not_depend_on_what_is_cached():
     first = judged(text, "exercise_1_1")
     assert {line.verdict for line in first.lines} == {Verdict.TESTED, Verdict.UNDECIDED}
     assert judged(text, "exercise_1_1") == first
+
+
+def test_true_lines_still_count_after_the_work_has_run_out():
+    costly = "\n".join(f"{k} w = {k} A^-1 A^-1 A T" for k in range(1, 30))
+    report = judged(f"{costly}\n{PROBLEMS['exercise_1_1'].answer()}", "exercise_1_1")
+    assert Verdict.UNDECIDED in {line.verdict for line in report.lines}
+    assert report.score == 1

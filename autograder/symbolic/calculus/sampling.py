@@ -11,7 +11,7 @@ from sympy import Expr
 
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
-from autograder.symbolic.algebra.evaluation import PRECISION, Evaluation
+from autograder.symbolic.algebra.evaluation import MAX_TERMS, PRECISION, Evaluation
 from autograder.symbolic.algebra.reals import ZERO, Reals, Undefined, Unsure, Value
 from autograder.symbolic.calculus.expressions import (
     Chained,
@@ -77,6 +77,8 @@ class Sample(Evaluation):
         low, high = map(self.whole, bound.range)
         if high < low - 1:
             raise Undefined
+        if high - low > MAX_TERMS:
+            raise TooLarge
         spend(high - low + 1)
         return range(low, high + 1)
 

@@ -6,13 +6,26 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar, TypeVarTuple
 
-from autograder.symbolic.algebra.budget import Budget
+from autograder.symbolic.algebra.budget import Budget, TooLarge
 
 _CACHE = 8192  # results
 _CACHED_WORK = 30_000_000  # the work behind them, which bounds their size
 _meter: ContextVar[Budget] = ContextVar("meter")
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
+
+
+class _Meter(Budget):
+    def spend(self, units: int) -> None:
+        """Running out uses up what was left, whether the work is charged at once or in steps."""
+        if units > self.left:
+            rest, self.left = max(self.left, 0), -1
+            if self.within:
+                self.within.spend(rest)
+            raise TooLarge
+        if self.within:
+            self.within.spend(units)
+        self.left -= units
 
 
 def budget() -> Budget:
@@ -26,7 +39,7 @@ def spend(units: int) -> None:
 @contextmanager
 def allowance(units: int) -> Iterator[Budget]:
     """Allow so much work, out of what the enclosing allowance has left."""
-    token = _meter.set(meter := Budget(units, _meter.get(None)))
+    token = _meter.set(meter := _Meter(units, _meter.get(None)))
     try:
         yield meter
     finally:
@@ -35,7 +48,7 @@ def allowance(units: int) -> Iterator[Budget]:
 
 @contextmanager
 def own_meter() -> Iterator[None]:
-    """For work on the question itself, which is done once and must not be charged to any one student."""
+    """For work that is not charged to the enclosing allowance, such as work on the question itself."""
     token = _meter.set(Budget(10**12))
     try:
         yield
@@ -56,6 +69,7 @@ def remembered(function: Callable[[*Arguments], Result]) -> Callable[[*Arguments
             return known[0]
         before = meter.left
         result = function(*arguments)
+        meter.spend(1)  # if the caller's allowance ran out on the way, the result is not to be trusted
         if len(results) >= _CACHE or held > _CACHED_WORK:
             results.clear()
             held = 0

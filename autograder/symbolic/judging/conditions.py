@@ -1,9 +1,11 @@
 """The question's own equations, such as "the gradient is zero", and how another equation stands to them."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from sympy import Expr, Integer
 
@@ -22,9 +24,10 @@ from autograder.symbolic.calculus.sampling import (
     sizes_in,
     worlds,
 )
-from autograder.symbolic.calculus.work import remembered
+from autograder.symbolic.calculus.work import own_meter, remembered
 
 _SMALL_WORLDS = 12
+_SHARED_SIZE = 7
 
 
 def renamings(expr: Expr, model: Expr) -> Iterator[Expr]:
@@ -49,19 +52,19 @@ def is_multiple(expr: Expr, model: Expr) -> bool:
 class Conditions:
     gaps: tuple[Expr, ...]  # each is zero, for every value of its free indices
     unknowns: tuple[Expr, ...]  # symbols and arrays
+    are_declared: bool = False  # as the author gave them, and not under a student's supposition
 
     @property
     def are_scalar(self) -> bool:
         return all(map(is_scalar, self.gaps))
 
-    @property
+    @cached_property
     def sizes(self) -> list[Expr]:
         return sizes_in(*self.gaps)
 
     def supposing(self, values: Mapping[Expr, Expr]) -> "Conditions":
-        return Conditions(
-            *(tuple(substitute(e, values) for e in part) for part in (self.gaps, self.unknowns))
-        )
+        gaps, unknowns = (tuple(substitute(e, values) for e in part) for part in (self.gaps, self.unknowns))
+        return Conditions(gaps, unknowns)
 
     def bear_on(self, *exprs: Expr) -> bool:
         return any(unknown in free(expr) for expr in exprs for unknown in self.unknowns)
@@ -101,14 +104,23 @@ class Conditions:
 
     def settle(self, world: World) -> World:
         """The world with its unknowns solved for. Raises `Undefined` if the solution there is not unique."""
-        return world.with_values(_solved_world(self, world.seed, frozenset(world.values.items())))
+        return world.with_values(self._solution_in(world))
+
+    def _solution_in(self, world: World) -> dict[Slot, Value]:
+        """Small solutions of the declared conditions serve every student, so none is charged for them."""
+        sizes = frozenset(((size, ()), world.value((size, ()))) for size in self.sizes)
+        is_shared = self.are_declared and all(exact(value) <= _SHARED_SIZE for _, value in sizes)
+        with own_meter() if is_shared else contextlib.nullcontext():
+            if (solution := _solved_world(self, world.seed, sizes)) is None:
+                raise Undefined
+        return solution
 
     def are_implied_by(self, gap: Expr) -> bool:
         """Whether a linear equation, for all values of its indices, leaves the unknowns no freedom."""
         outcomes: list[bool] = []
         for world in reversed(list(itertools.islice(worlds([gap], self.sizes), _SMALL_WORLDS))):
             try:
-                slots = list(_solved_world(self, world.seed, frozenset(world.values.items())))
+                slots = list(self._solution_in(world))
                 if len(slots) > 1 or not outcomes:
                     rows, slots = _linear_system((gap,), self.unknowns, world)
                     outcomes.append(eliminate(rows, len(slots)) == len(slots))
@@ -160,13 +172,13 @@ def _solution(conditions: Conditions) -> tuple[tuple[Expr, Expr], ...]:
 @remembered
 def _solved_world(
     conditions: Conditions, seed: int, fixed: frozenset[tuple[Slot, Value]]
-) -> dict[Slot, Value]:
+) -> dict[Slot, Value] | None:
     world = World(seed, dict(fixed))
     if solution := _solution(conditions):
         return {(unknown, ()): Sample(world)(value) for unknown, value in solution}
     rows, slots = _linear_system(conditions.gaps, conditions.unknowns, world)
     if eliminate(rows, len(slots)) < len(slots) or any(row[-1] for row in rows[len(slots) :]):
-        raise Undefined
+        return None
     return {slot: -row[-1] for slot, row in zip(slots, rows, strict=False)}
 
 

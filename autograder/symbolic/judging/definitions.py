@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from sympy import Function, Symbol
 
+from autograder.symbolic.calculus.expressions import free
 from autograder.symbolic.judging.remarks import is_premise, is_remark
 from autograder.symbolic.judging.solving import numbered_root
 from autograder.symbolic.judging.steps import parsed
 from autograder.symbolic.meaning.indices import bound_letter
-from autograder.symbolic.meaning.names import EULER
+from autograder.symbolic.meaning.names import EULER, FUNCTION_LETTERS
 from autograder.symbolic.meaning.reader import Reader
 from autograder.symbolic.meaning.scope import Definition, Meaning, Pattern, Scope
 from autograder.symbolic.meaning.values import Value
@@ -20,7 +21,15 @@ from autograder.symbolic.notation.chains import Chain
 from autograder.symbolic.notation.grammar import Node
 from autograder.symbolic.notation.source import Unreadable
 from autograder.symbolic.notation.syntax import bare
-from autograder.symbolic.notation.vocabulary import BOLD, EQUALS, INDEX_LETTERS, MARKS, PRIME, shown
+from autograder.symbolic.notation.vocabulary import (
+    BOLD,
+    EQUALS,
+    INDEX_LETTERS,
+    MARKS,
+    PRIME,
+    TRANSPOSE,
+    shown,
+)
 
 _DEFINING_WORDS = frozenset(
     {"let", "put", "set", "define", "where", "with", "substitute", "substituting", "write"}
@@ -98,9 +107,20 @@ class _Finder:
             for at, side in enumerate(() if is_root or is_remark(chain, self.scope) else chain.sides[1:]):
                 pairs = [(nodes[at], nodes[at + 1])] * (at == 0) + [(nodes[at + 1], nodes[at])]
                 for name, body in pairs if side.sign in EQUALS else ():
+                    is_on_right = name is not nodes[at]
+                    if (
+                        name
+                        and body
+                        and name.kind == "pow"
+                        and name.kids[1].text in ("T", TRANSPOSE)
+                        and self.scope.indices
+                    ):
+                        name, body = (
+                            name.kids[0],
+                            body._replace(kind="pow", text="", kids=(body, name.kids[1])),
+                        )
                     is_zero = body is not None and body[:2] == ("num", "0") and side.sign == "="
                     if name is not None and not is_zero and (pattern := self.scope.pattern(name)):
-                        is_on_right = name is not nodes[at]
                         yield _Candidate(
                             is_on_right, side.sign == "=", (number, at), Definition(pattern, body)
                         )
@@ -121,34 +141,27 @@ class _Finder:
     def _takes_name_over(self, definition: Definition) -> bool:
         """Whether the student gives a name of the question a meaning of their own, rather than restating it.
 
-        That is allowed for a shorthand, and where nothing given has that shape: E_n, or a bold vector x_n.
+        That is allowed for a shorthand, and for a shape that the name lacks: E_n, A(λ), or a bold vector x_n.
         """
-        name, letters, _ = definition.pattern
+        name, letters, parameters = definition.pattern
         known = self.scope.given.get(name.replace(BOLD, ""), [])
-        firm = [meaning.value for meaning in known if not meaning.is_shorthand]
-        has_shorthand, has_room = (
-            len(firm) < len(known),
-            any(len(value.axes) >= len(letters) for value in firm),
-        )
         if not known or self.scope.unknown_behind(name) or name in self.scope.own:
             return False
-        if has_room and not has_shorthand and BOLD not in name:
+        firm = [each.value for each in known if not each.is_shorthand]
+        is_open = len(firm) < len(known) or all(len(value.axes) < len(letters) for value in firm)
+        is_new_function = bool(parameters) and not any(each.parameters for each in known)
+        if not (is_open or is_new_function or BOLD in name):
             return False
         outcome = Reader(self.scope).outcome(definition)
         if isinstance(outcome, Unreadable):
             return False
+        if is_new_function and all(free(value.body).isdisjoint(outcome.parameters) for value in firm):
+            return True
         shape = [axis.range for axis in outcome.value.axes]
         if any(shape == [axis.range for axis in value.axes] for value in firm):
             return False
-        return (
-            has_shorthand
-            or not has_room
-            or (
-                len(shape) > len(letters)
-                and all(len(shape) != len(value.axes) or value.axes[0].range != shape[0] for value in firm)
-                and (bool(letters) or len(firm) > 1)
-            )
-        )
+        is_also_scalar = any(value.is_scalar for value in firm) and len(firm) > 1
+        return is_open or (is_also_scalar and len(shape) > len(letters))
 
     def _join_cases(self, first: Definition, second: _Candidate) -> None:
         """Make one definition of two such as "B_ij = A_ij for i ≠ j" and "B_ii = A_ii + λ"."""
@@ -239,7 +252,7 @@ class _Finder:
         for part in self._parts:  # f(x + 1) is a product if f also stands alone
             if (
                 part.kind == "name"
-                and part.text in ("f", "g", "h")
+                and part.text in FUNCTION_LETTERS
                 and id(part) not in heads
                 and part.text not in variables
             ):

@@ -1,5 +1,6 @@
 """What went wrong in a false link: a mistake that the author knows, or one found by general means."""
 
+import contextlib
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -48,19 +49,14 @@ class Diagnoser:
         steps = [
             step for step in (judged.step, *judged.rivals) if not ((link := step.links[at]) and link.holds)
         ]
-        try:
-            with allowance(_LINK_WORK):
-                found = None if self.scope.is_free else self._seen_before(judged, steps, at, line)
-                for step in steps:
-                    found = found or self._general(judged, step, at)
-                left, right = judged.step.pair(at)
-                return (
-                    found
-                    or (right.node and self.of_expression(right.node))
-                    or self._undefined_name(left, right)
-                )
-        except (TooLarge, Undefined, RecursionError):
-            return None
+        seen = general = None
+        with contextlib.suppress(TooLarge, Undefined, RecursionError), allowance(_LINK_WORK):
+            seen = None if self.scope.is_free else self._seen_before(judged, steps, at, line)
+            general = next(filter(None, (self._general(judged, step, at) for step in steps)), None)
+        if seen is not None:  # an edit still shows the place
+            return general._replace(label=seen.label, message=seen.message) if general else seen
+        left, right = judged.step.pair(at)
+        return general or (right.node and self.of_expression(right.node)) or self._undefined_name(left, right)
 
     def _seen_before(self, judged: Judged, steps: list[Step], at: int, line: int) -> Diagnosis | None:
         """A mistake that the author foresaw, or an earlier slip carried on."""
@@ -137,8 +133,10 @@ def _by_ratio(left: Term, right: Term) -> Diagnosis | None:
     sides = _entries(left, right)
     if sides is None or not free(sides[0]) or (factor := ratio(*map(normal, sides))) is None:
         return None
-    if constant(factor) == -1:
-        return Diagnosis("wrong_sign", "The two sides differ by their sign.")
+    if constant(factor) in (1, -1):
+        return (
+            Diagnosis("wrong_sign", "The two sides differ by their sign.") if constant(factor) == -1 else None
+        )
     return Diagnosis("constant_factor", "The two sides differ by a constant factor.")
 
 

@@ -48,16 +48,19 @@ def by_single_edit(
 
 
 def unindexed_in_sum(side: Node, scope: Scope) -> Diagnosis | None:
-    """A plain x inside a sum over the x_n. That is a slip even where nothing is claimed."""
+    """A plain x inside a sum over n that has no x_n. That is a slip even in a line that is true."""
     for big in (node for node in side.walk() if node.kind == "big" and bound_letter(node) in scope.indices):
         along = scope.indices[bound_letter(big)].range
-        for name, places in _unindexed(big).items():
-            shapes = [
-                [axis.range for axis in each.value.axes]
-                for each in scope.given.get(name, ())
-                if each.is_symbol
-            ]
-            if [] in shapes and [along] in shapes:
+        upper = (part.kids[1] for part in big.walk() if part.kind == "pow" and part.kids[1].kind == "group")
+        is_numbered_above = any(bare(each).text == bound_letter(big) for each in upper)  # x^{(n)}
+        for name, places in () if is_numbered_above else _unindexed(big).items():
+            symbols = [each.value for each in scope.given.get(name, ()) if each.is_symbol]
+            shapes = [[axis.range for axis in value.axes] for value in symbols]
+            if (
+                [] in shapes
+                and [along] in shapes
+                and sum(part.text == name for part in big.walk()) == len(places)
+            ):
                 return Diagnosis("missing_index", _needs_index(name, bound_letter(big)), 1, places[0])
     return None
 

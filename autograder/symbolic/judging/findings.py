@@ -73,10 +73,20 @@ class Findings:
         tokens = (left, right)[side].tokens or tuple(filter(None, [right.relation]))
         error = step.pair(at)[side].error
         marked = tokens[error.first : error.last + 1] if error else ()
+        if (
+            at == 0
+            and error is None
+            and step.terms[0].node
+            and step.terms[0].node.kind != "diff"
+            and left.tokens
+            and not right.before.has("BREAK")
+        ):
+            marked = (*left.tokens, *right.tokens)  # either side may be at fault
         if link.verdict is Verdict.WRONG and link is not links.SAYS_LESS:
             found = self.diagnoser.of_link(judged, at, self.source.line_of(tokens[0].start))
             if found is not None:
-                evidence = link.message if error is None or found.place is None else ""
+                is_news = link.message != found.message and (error is None or found.place is None)
+                evidence = link.message * is_news
                 link = replace(link, label=found.label, message=f"{found.message} {evidence}".strip())
                 if found.place is not None:
                     marked = (left, right)[found.side].tokens[found.place.first : found.place.last + 1]

@@ -18,14 +18,17 @@ _MAX_FACTORED_DEGREE = 24
 
 
 def describe(form: Form) -> str:
-    phrases = {
-        "no derivative": "with no derivative left",
-        "linear in": f"with {form.text} separated from all that multiplies it, and not hidden in a name",
-        "completed square in": f"with {form.text} only once, inside a square",
-        "factored": "fully factored",
-        "in terms of": f"in terms of {form.text} only",
-    }
-    return phrases.get(form.kind, f"{form.kind} {form.text}".strip())
+    """What a student is told to do."""
+    return {
+        "no derivative": "Leave no derivative in it.",
+        "in terms of": f"Write it in terms of {form.text} only.",
+        "without": f"Write it without {form.text}.",
+        "linear in": f"Multiply out, so that {form.text} stands apart from all that multiplies it.",
+        "solved for": f"Solve it for {form.text}.",
+        "expanded": "Multiply it out, and gather like terms.",
+        "factored": "Factorise it fully.",
+        "completed square in": f"Let {form.text} appear only once, inside a square.",
+    }[form.kind]
 
 
 def fits(forms: Sequence[Form], sides: Sequence[Term], scope: Scope) -> bool:

@@ -1,12 +1,14 @@
 """Marks: a share for each milestone that counts, and one for every line holding."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from autograder.results import CheckResult, Feedback, Label, LineVerdict, Verdict
 from autograder.symbolic.judging.forms import describe
 from autograder.symbolic.judging.milestones import Progress
 from autograder.symbolic.judging.setting import Goal
 from autograder.symbolic.notation.printer import plain
+from autograder.symbolic.notation.vocabulary import shown
 from autograder.symbolic.problem import EVERY_LINE_HOLDS
 
 
@@ -18,22 +20,23 @@ def mark(
     has_begun = reached[0] or (any(reached) and progress.has_begun())
     wrong = next((line for line in lines if line.verdict.fails), None)
     undecided = next((line for line in lines if line.verdict is Verdict.UNDECIDED), None)
-    slip = wrong and Feedback(wrong.label or Label.WRONG_LINE, f"Line {wrong.line}: {wrong.message}")
+    slip = None
+    if wrong is not None:
+        cause = re.split(r"(?:^| )At ", wrong.message)[0]  # the line's own verdict has the counterexample
+        slip = Feedback(
+            wrong.label or Label.WRONG_LINE, f"Line {wrong.line} is {wrong.verdict}. {cause}".strip()
+        )
 
     def missed(goal: Goal) -> Feedback:
-        message = f"No true line gives {_wanted(goal)}."
         if is_blank:
             return Feedback(Label.NOT_STARTED, "Nothing is written yet.")
         if wrong and slip:
-            return Feedback(slip.label, f"{message} Mend line {wrong.line} first: {wrong.message}")
+            return Feedback(slip.label, f"Mend line {wrong.line} first.")
         if undecided or progress.gave_up:
             what = f"Line {undecided.line}" if undecided else "Some of the work"
-            return Feedback(
-                Label.UNDECIDED, f"{message} {what} could not be checked, so a teacher should look at it."
-            )
-        return Feedback(
-            Label.MILESTONE_MISSED, message if lines else f"No formula was found. Start with {_wanted(goal)}."
-        )
+            return Feedback(Label.UNDECIDED, f"{what} could not be checked, so a teacher should look at it.")
+        wanted = _wanted(goal, progress.scope.unknowns)
+        return Feedback(Label.MILESTONE_MISSED, wanted if lines else f"No formula was found. {wanted}")
 
     def waiting(goal: Goal) -> Feedback:
         return Feedback(missed(goal).label, f"This counts only after “{goal.milestone.name}”.")
@@ -49,7 +52,9 @@ def mark(
     return (*parts, CheckResult(EVERY_LINE_HOLDS, holds_points, feedback=holds))
 
 
-def _wanted(goal: Goal) -> str:
-    what = plain(goal.target_node) if goal.target_node else "an equation that says what the question's does"
+def _wanted(goal: Goal, unknowns: Iterable[str]) -> str:
+    what = (
+        plain(goal.target_node) if goal.target_node else f"the equation for {', '.join(map(shown, unknowns))}"
+    )
     what = f"the terms of {what}" if goal.milestone.terms_of else what
-    return ", ".join([what, *map(describe, goal.forms)])
+    return " ".join([f"Add a line that gives {what}.", *map(describe, goal.forms)])

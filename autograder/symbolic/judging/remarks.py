@@ -11,6 +11,9 @@ from autograder.symbolic.meaning.scope import Scope
 from autograder.symbolic.notation.chains import Chain
 from autograder.symbolic.notation.vocabulary import EQUALS, INDEX_LETTERS, INEQUALITIES, MARKS
 
+_CASE_WORDS = frozenset(
+    {"for", "if", "when", "case", "with", "take", "taking", "setting", "für", "pour", "si"}
+)
 _REACH = 8  # chains over which a special case stays in force
 
 
@@ -73,15 +76,21 @@ def remarks_over(chains: Sequence[Chain], are_remarks: Sequence[bool], number: i
             break
         near.append(later)
     for earlier in range(number - 1, max(number - _REACH, -1), -1):
-        following = chains[earlier + 1]
+        chain, following = chains[earlier], chains[earlier + 1]
         if are_remarks[earlier]:
-            trails_a_claim = not chains[earlier].starts_row and not are_remarks[earlier - 1]
-            if not (trails_a_claim and following.starts_row and not chains[earlier - 1].is_in_prose):
-                near.append(earlier)
+            near += [earlier] * (not following.starts_row or _is_heading(chains, are_remarks, earlier))
             break
-        if following.starts_row and any(following.before.words):
+        if following.starts_row and (chain.is_in_prose or any(following.before.words)):
             break
     return [each for each in near if are_remarks[each] and not is_further_item(chains, each + 1)]
+
+
+def _is_heading(chains: Sequence[Chain], are_remarks: Sequence[bool], number: int) -> bool:
+    """Whether a remark at the end of a row opens a case for the rows below, as "For M = 1:" does."""
+    chain = chains[number]
+    if number and not chain.starts_row and not are_remarks[number - 1] and not chains[number - 1].is_in_prose:
+        return False  # it belongs to the formula beside it
+    return not _CASE_WORDS.isdisjoint(chain.before.words[-3:]) or sum(map(bool, chain.after.words)) < 2
 
 
 def supposition(left: Expr, sign: str, right: Expr) -> Supposition | None:

@@ -112,7 +112,7 @@ class _Compiler:
             with _blaming("conditions", text):
                 nodes = _sides(text, 2, "one equation")
                 gaps.append(core.subtract(*aligned(*self._values(nodes))[0]))
-        conditions = Conditions(tuple(gaps), tuple(self.scope.unknowns.values())) if gaps else None
+        conditions = Conditions(tuple(gaps), tuple(self.scope.unknowns.values()), True) if gaps else None
         if conditions and not all(map(conditions.bear_on, gaps)):
             raise DeclarationError(
                 "conditions", "Each condition must hold an unknown. Name them in `unknowns`."

@@ -143,7 +143,7 @@ class StepJudge:
 
     def attempts(self, first: Step, supposition: Supposition | None) -> list[Step]:
         """The chain judged in the readings that fare best. Proofs are cheap, so they come first."""
-        self._fill(first, proof_only=True)
+        self.fill(first, proof_only=True)
         if not first.failures:
             is_instance = any(link and link.role is Role.INSTANCE for link in first.links)
             return [replace(first, supposition=supposition) if is_instance else first]
@@ -153,17 +153,17 @@ class StepJudge:
             steps.setdefault(tuple(term.value for term in step.terms), step)
         ranked = [*steps.values(), *[replace(first, supposition=supposition)] * (supposition is not None)]
         for step in ranked[1:]:
-            self._fill(step, proof_only=True)
+            self.fill(step, proof_only=True)
         ranked.sort(key=lambda step: step.failures)
         for step in ranked:
-            self._fill(step, proof_only=False)
+            self.fill(step, proof_only=False)
             if not step.failures:
                 return [step]
         least = min(step.failures for step in ranked)
         best = [step for step in ranked if step.failures == least]
         return [step for step in best if step.supposition is None] or best
 
-    def _fill(self, step: Step, proof_only: bool) -> None:
+    def fill(self, step: Step, proof_only: bool) -> None:
         step.links, step.origins = [], {}
         may_weaken = any(STARRED in term.uses for term in step.terms)
         origin = 0 if step.terms[0].value else None  # the latest side that could be read

@@ -1,6 +1,7 @@
 """A whole text, chain by chain: which is a definition, a remark, a step in solving, or a claim to check."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,10 +10,11 @@ from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
 from autograder.symbolic.algebra.reals import Undefined
 from autograder.symbolic.calculus.expressions import free
-from autograder.symbolic.calculus.work import allowance
+from autograder.symbolic.calculus.work import allowance, own_meter
 from autograder.symbolic.judging import links, remarks
 from autograder.symbolic.judging.conditions import is_multiple, renamings
 from autograder.symbolic.judging.definitions import Place, find_definitions
+from autograder.symbolic.judging.edits import unindexed_in_sum
 from autograder.symbolic.judging.links import UNDECIDED, Link, Role
 from autograder.symbolic.judging.rewriting import as_continuation, standard_chains
 from autograder.symbolic.judging.setting import Setting
@@ -28,6 +30,8 @@ from autograder.symbolic.notation.vocabulary import EQUALS, INEQUALITIES, MARKS,
 _CHAIN_WORK = 1_500_000
 _TEXT_WORK = 3_000_000
 _WORK_PER_SIDE = 1_000
+_PROOF_WORK = 25_000  # for a side, out of a reserve
+_PARTS_OF_EQUATIONS = re.compile(r"\b(side|terms?|left|right|lhs|rhs|seite|membre)\b|[左右辺边項项]|[좌우]변")
 _NO_INEQUALITIES = Link(Verdict.UNDECIDED, message="The checker does not solve inequalities.")
 
 
@@ -56,10 +60,11 @@ class Walk:
         self.chains = standard_chains(chains, self.scope, is_solving)
         self.definitions: dict[Place, Definition] = {}
         self.are_remarks: list[bool] = []
+        self.reserve = _TEXT_WORK
 
     def run(self) -> list[Judged]:
         judged: list[Judged] = []
-        with allowance(_TEXT_WORK + _WORK_PER_SIDE * sum(len(chain.sides) for chain in self.chains)):
+        with allowance(_TEXT_WORK + _WORK_PER_SIDE * sum(len(chain.sides) for chain in self.chains)) as meter:
             try:
                 with allowance(_CHAIN_WORK):
                     self.definitions = find_definitions(self.chains, self.scope)
@@ -72,11 +77,10 @@ class Walk:
             ]
             while len(judged) < len(self.chains):
                 group = self._group(len(judged))
-                try:
-                    with allowance(_CHAIN_WORK):
-                        judged += self._judged(group, is_last=not claims or claims[-1] <= group[-1])
-                except (TooLarge, Undefined, RecursionError):
-                    judged += [_given_up(self.chains[number]) for number in group]
+                found = []
+                with contextlib.suppress(TooLarge, Undefined, RecursionError), allowance(_CHAIN_WORK):
+                    found = self._judged(group, is_last=not claims or claims[-1] <= group[-1])
+                judged += found if found and meter.left >= 0 else map(self._given_up, group)
         with allowance(_CHAIN_WORK), contextlib.suppress(TooLarge):
             self._refuse_unannounced_case([each.step for each in judged])
         return judged
@@ -123,25 +127,51 @@ class Walk:
         results = []
         for number, step in zip(group, steps, strict=True):
             best, *rivals = self.judge.attempts(step, self._supposition(number))
-            best.links = [
-                REMARK if link and not link.holds and self._is_vague(best, at) else link
-                for at, link in enumerate(best.links)
-            ]
+            best.links = [link and self._reviewed(best, at, link) for at, link in enumerate(best.links)]
             is_member = solved is not None and any(member is step for member, _ in solved.members)
             results.append(Judged(best, rivals, solved=solved if is_member else None))
         return results
 
+    def _given_up(self, number: int) -> Judged:
+        """A chain for which the work has run out. A quick proof is still tried, so late true lines count."""
+        chain = self.chains[number]
+        if self.solver is None and self.reserve > 0 and not self.are_remarks[number]:
+            work = min(self.reserve, _PROOF_WORK * len(chain.sides))
+            self.reserve -= work
+            with contextlib.suppress(TooLarge, Undefined, RecursionError), own_meter(), allowance(work):
+                step = self._read(number)
+                self._settle(number, step)
+                self.judge.fill(step, proof_only=True)
+                return Judged(replace(step, links=[link or UNDECIDED for link in step.links]))
+        terms = [Term(node) if isinstance(node, Node) else Term(None, error=node) for node in parsed(chain)]
+        links = [failure(term.error) if term.error else UNDECIDED for term in terms[1:]]
+        return Judged(Step(chain, terms, links=list(links)), is_remark=self.are_remarks[number])
+
+    def _reviewed(self, step: Step, at: int, link: Link) -> Link:
+        if not link.holds:
+            return REMARK if self._is_vague(step, at) else link
+        sides = step.terms[at + (at > 0) : at + 2]
+        slips = (
+            unindexed_in_sum(term.node, self.scope) for term in sides if term.node and "sum" in term.uses
+        )
+        slip = next(filter(None, slips), None)
+        return link if slip is None else Link(Verdict.WRONG, message=slip.message, label=slip.label)
+
     def _is_vague(self, step: Step, at: int) -> bool:
-        """Whether words leave a claim open: "set this $= 0$", "… = 0 otherwise", or LHS used again."""
+        """Whether words leave a claim open, so that it is no slip if it fails as it was read."""
         left, right = step.chain.sides[at : at + 2]
-        if right.texts == ["0"] and any(right.before.last_row.words):
-            return True
-        if "otherwise" in step.chain.after.first_row.words or (
-            left.texts[:1] == ["δ"] and right.texts in (["0"], ["1"])
+        words = " ".join(right.before.last_row.words)
+        if words and (right.texts == ["0"] or _PARTS_OF_EQUATIONS.search(words)):
+            return True  # "set this $= 0$", "the left side $= …$"
+        if self.scope.is_free or step.terms[at + 1].error:
+            return False
+        if right.texts in (["0"], ["1"]) and (
+            "otherwise" in step.chain.after.first_row.words or left.texts[:1] == ["δ"]
         ):
-            return self.scope.free_index is not None and right.texts in (["0"], ["1"])
-        word = left.texts[0] if at == 0 and len(left.tokens) == 1 else ""
-        return len(word.rstrip(MARKS)) > 2 and word in self.scope.own and not step.terms[1].error
+            return True
+        head = "".join(left.texts) if at == 0 else ""
+        is_reused_word = len(left.tokens) == 1 and len(head.rstrip(MARKS)) > 1 and head in self.scope.own
+        return is_reused_word or bool(re.fullmatch(r"\([1-9][\d.]*\)", head))  # LHS again, or equation (3)
 
     def _read(self, number: int) -> Step:
         chain = self.chains[number]
@@ -213,10 +243,3 @@ class Walk:
         )
         leaves = (leaf for kid in node.kids[1:] for leaf in kid.walk())
         return is_indexed and any(leaf.kind == "num" or self.scope.is_size(leaf.text) for leaf in leaves)
-
-
-def _given_up(chain: Chain) -> Judged:
-    terms = [Term(node) if isinstance(node, Node) else Term(None, error=node) for node in parsed(chain)]
-    return Judged(
-        Step(chain, terms, links=[failure(term.error) if term.error else UNDECIDED for term in terms[1:]])
-    )

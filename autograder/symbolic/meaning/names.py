@@ -24,7 +24,7 @@ from autograder.symbolic.notation.vocabulary import BAR, BOLD, HAT, PRIME, STAR,
 # Marks among the names that a side uses. The last two are followed by a name.
 DERIVATIVE, STARRED, UNDEFINED, HIDDEN = "a derivative", "a star", "undefined ", "hidden "
 EULER = core.call(sympy.exp, S.One)
-_FUNCTION_LETTERS = ("f", "g", "h", "F", "G")
+FUNCTION_LETTERS = ("f", "g", "h", "F", "G")
 _MAX_DEFINITION_DEPTH = 12  # of names that wait for later definitions
 
 
@@ -34,7 +34,7 @@ class Reading:
 
     aliases: bool = False  # plain E stands for Ẽ
     vectors: bool = False  # plain y is the vector of the y_n, and an undefined letter is any vector
-    entries: bool = False  # plain y is y_n
+    entries: bool = False  # plain y is y_n, and E′ is ∂E/∂w_i
     any_unknown: bool = False  # next to w*, plain w is any weights
     short_operators: bool = False  # d/dx reaches over one factor only
     other_fractions: bool = False  # 2½ is 2 + ½ in a question, or 2·½ outside one
@@ -169,7 +169,7 @@ class Names(ABC):
         self.derivatives += meaning.derivatives
         value = meaning.value
         if unknown := self.scope.unknown_behind(name):
-            if name.replace(BOLD, "").lower() != unknown.lower():
+            if len(name.replace(BOLD, "")) > len(unknown):
                 self.uses.add(STARRED)
                 self.doubts.add("any_unknown")
             elif self.reading.any_unknown:
@@ -249,8 +249,14 @@ class Names(ABC):
             return Value(symbol)
         self.doubts.add("vectors")
         if array is None and (BOLD in name or (self.reading.vectors and light.isascii())):
-            array = Array(symbol, *[self.scope.free_index.called("@")] * (1 + light[0].isupper()))
+            array = Array(symbol, *[self._usual_axis(self.scope.free_index)] * (1 + light[0].isupper()))
         return Value(symbol) if array is None else array_value(array)
+
+    def _usual_axis(self, default: Index) -> Index:
+        """An arbitrary vector is as long as the one that is differentiated by, or else as the unknown."""
+        names = (part.kids[1].text for node in self.context for part in node.walk() if part.kind == "diff")
+        given = (each for name in names for each in self.scope.given.get(name.replace(BOLD, ""), ()))
+        return next((axis for each in given for axis in each.value.axes), default).called("@")
 
     def _primed(self, node: Node, arguments: Sequence[Node] | None) -> Value | None:
         """X′ is a transpose, and f′ a derivative."""
@@ -264,11 +270,19 @@ class Names(ABC):
             return values.transposed(self.named(unprimed))
         value = meaning.value
         for _ in range(primes):
-            value = self.differentiated(value, self.sole_variable(value, meaning.parameters, node))
+            value = self.primed(value, meaning.parameters, node)
         self.uses |= meaning.uses
         if arguments and len(value.axes) == 1 and (at := self.value(arguments[0])).is_scalar:
             return value.at(*at.body.args[1:]) if type(at.body) is Entry else None  # E′(w_i)
         return self.subscripted(self._called(value, meaning.parameters, arguments or ()), subscripts)
+
+    def primed(self, value: Value, parameters: Sequence[Expr], node: Node) -> Value:
+        """By a vector, a prime is the gradient, or else the derivative by the question's usual entry."""
+        by = self.sole_variable(value, parameters, node)
+        if by.axes and self.scope.free_index is not None:
+            self.doubts.add("entries")
+            by = by.at(self.scope.free_index) if self.reading.entries else by
+        return self.differentiated(value, by)
 
     def sole_variable(self, value: Value, parameters: Sequence[Expr], node: Node) -> Value:
         """What a prime or a bare ∇ differentiates by."""
@@ -300,7 +314,7 @@ class Names(ABC):
         if others:
             return all(item.kind != "dots" for item in others) and not (meaning and meaning.is_symbol)
         if meaning is None:
-            is_usual = name.rstrip(PRIME) in _FUNCTION_LETTERS or name.endswith(PRIME)
+            is_usual = name.rstrip(PRIME) in FUNCTION_LETTERS or name.endswith(PRIME)
             return is_usual and bracket.text == "(" and (name != "h" or inside.kind == "name")
         if meaning.is_symbol or inside.kind != "name" or not (meaning.value.is_scalar or subscripts):
             return False

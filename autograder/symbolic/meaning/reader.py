@@ -272,7 +272,7 @@ class Reader(Names):
             case "transpose" | "'" if first.axes or name != PRIME:
                 return values.transposed(first)
             case "'":
-                return self.differentiated(first, self.sole_variable(first, (), node))
+                return self.primed(first, (), node)
             case "norm" | "Abs" if first.axes:
                 return Value(core.power(values.squared_norm(first), S.Half))
         if (
@@ -330,8 +330,8 @@ class Reader(Names):
 
     def _derivative(self, node: Node) -> Value:
         body, *variables = node.kids
-        if body.kind == "sign" and body.text != "-":
-            raise fault("The checker cannot judge this derivative.", node, Beyond)
+        if body.kind == "none":
+            raise fault("This derivative has nothing to act on. The derivative of what?", node)
         self.doubts |= {"short_operators"} if body.kind == "mul" else set()
         value = self.value(body)
         if value.body.is_Symbol and UNDEFINED + body.text in self.uses and variables[0].text != body.text:

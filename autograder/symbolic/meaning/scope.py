@@ -82,9 +82,10 @@ class Scope:
         """The unknown that a name such as w*, ŵ or W stands for."""
         letters = name.rstrip(STAR + HAT + TILDE + BOLD)
         base, _, label = letters.rpartition("_")
-        letters = base if label in BEST else letters
+        letters = base if label in BEST or (label in self.given and base in self.unknowns) else letters
         if letters not in self.unknowns and letters not in self.given and letters not in self.own:
-            letters = letters.lower() if type(self.unknowns.get(letters.lower())) is Array else letters
+            alike = letters.lower().replace("ω", "w")
+            letters = alike if type(self.unknowns.get(alike)) is Array else letters
         return letters if letters in self.unknowns else None
 
     def split_label(self, node: Node) -> tuple[str, tuple[Node, ...]]:

@@ -94,10 +94,13 @@ def _with_brackets(stream: Stream, opener: str, closer: str) -> list[Token]:
 
 def label(pieces: list[Token], is_subscript: bool) -> str:
     """The word that a script is, as in `E_{\\text{reg}}` or `w^{ML}`, if it is no run of indices."""
+    if not is_subscript and [piece.text for piece in pieces] == ["(", r"\lambda", ")"]:
+        return "λ"
     words = [piece.text for piece in pieces if piece.kind == "RUN"]
     if len(words) != 1 or not all(
         piece.kind in ("RUN", "SPACE") or piece.text in _AROUND_LABELS for piece in pieces
     ):
         return ""
     is_word = len(words[0]) > 1 and not is_spelled(words[0]) and not set(words[0]) <= _POSITIONS
-    return words[0] if words[0] in BEST or (is_subscript and is_word) else ""
+    is_set_as_text = any(piece.text[0] == "\\" for piece in pieces) or words[0] in ("new", "old")
+    return words[0] if words[0] in BEST or (is_word and (is_subscript or is_set_as_text)) else ""

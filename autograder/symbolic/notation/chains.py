@@ -141,12 +141,19 @@ def _extends_side(chain: Chain, fragment: Fragment) -> bool:
         return (
             first.text != "-" and len(words) == 1 and words[0] not in OR_WORDS and not fragment.has_relation
         )
+    if Between(before[len(before.first_row) :]).words or (chain.setting, fragment.setting) == (
+        "inline",
+        "bare",
+    ):
+        return False
     if first.text != "-":
         return True
     # A row that starts with a minus may be a new equation.
     is_indented = before.has("BREAK") and before[-1].kind == "GAP" and before[-1].text != "\n"
+    if fragment.setting == "bare" and before[-1].text != "&":  # it may be indented only to line up its =
+        is_indented &= first.end < fragment.tokens[1][0].start and fragment.tokens[-1][0].text == "0"
     is_unfinished = not (has_relation and fragment.has_relation) or is_indented
-    return is_unfinished and side.texts != ["0"] and not Between(before[len(before.first_row) :]).words
+    return is_unfinished and side.texts != ["0"]
 
 
 def _ends_in_sum_sign(tokens: tuple[Token, ...]) -> bool:

@@ -12,7 +12,7 @@ from autograder.symbolic.notation.source import Token
 OPERATORS = ("REL", "ADD", "MUL")
 _SEPARATORS = ("BREAK", "PROSE", "ARROW", "COMMA", "GAP")
 _LONE_NUMBER = re.compile(r"[(\[](\d+([.-]\d+)*[a-z]?|·+|[ivx]+|[a-h]|[A-Z]·?\d+)[)\]]")
-_TRAILING_NUMBER = re.compile(r"\((\d+(\.\d+)*[a-z]?|·+)\)")
+_TRAILING_NUMBER = re.compile(r"\(([1-9]\d*(\.\d+)*[a-z]?|·+)\)")
 
 Nested = list[tuple[Token, int]]  # each token with its depth in brackets
 
@@ -63,7 +63,7 @@ def read_fragments(regions: Sequence[Region]) -> list[Fragment]:
     kept: list[Fragment] = []
     carried: tuple[Token, ...] = ()
     for fragment, following in zip(cut, [*cut[1:], end], strict=False):
-        fragment = _without_dash(fragment._replace(after=following.before))
+        fragment = _without_punctuation(fragment._replace(after=following.before))
         if _is_noise(fragment):
             carried = (*carried[-20:], *fragment.before)
         else:
@@ -115,7 +115,7 @@ def _without_number(tokens: Nested, before: list[Token], after: Token) -> Nested
     label = "".join(token.text for token in bracket)
     if not rest:
         is_apart = any(token.kind in ("GAP", "PROSE") for token in before[-2:]) and after.kind != "COMMA"
-        return [] if _LONE_NUMBER.fullmatch(label) and (is_apart or "." in label) else tokens
+        return [] if _LONE_NUMBER.fullmatch(label) and (is_apart or ("." in label and before)) else tokens
     if not _TRAILING_NUMBER.fullmatch(label):
         return tokens
     last = rest[-1][0]
@@ -124,8 +124,9 @@ def _without_number(tokens: Nested, before: list[Token], after: Token) -> Nested
             rest.pop()
         return rest
     is_spaced = last.end < bracket[0].start and last.kind not in (*OPERATORS, "FUNC")
-    is_factor = last.kind in ("NUM", "CLOSE") and last.text != "0" and all(t.kind != "BIG" for t, _ in rest)
-    return rest if is_spaced and not is_factor else tokens
+    # In school algebra, "x (2)" is as likely a product.
+    is_clear = "." in label or last.text == "0" or any(token.kind in ("BIG", "SUB") for token, _ in rest)
+    return rest if is_spaced and is_clear else tokens
 
 
 def _without_instruction(tokens: Nested) -> Nested:
@@ -135,9 +136,16 @@ def _without_instruction(tokens: Nested) -> Nested:
     return tokens[: bars[-1]] if "REL" not in following and following[:1] in (["ADD"], ["MUL"]) else tokens
 
 
-def _without_dash(fragment: Fragment) -> Fragment:
-    """A dash between a formula and a sentence is punctuation."""
+def _without_punctuation(fragment: Fragment) -> Fragment:
+    """Dots or a dash between a formula and a sentence are punctuation."""
     tokens = list(fragment.tokens)
+    if (
+        fragment.has_relation
+        and tokens[-1][0].kind == "DOTS"
+        and len(tokens) > 3
+        and tokens[-2][0].kind not in OPERATORS
+    ):
+        tokens.pop()  # they lead to a label, as in "⋯ ①"
     while tokens and tokens[-1][0].text == "-" and len(fragment.after.first_row.words) > 1:
         tokens.pop()
     return fragment._replace(tokens=tokens)

@@ -44,7 +44,6 @@ class _Lexer:
         self.stream, self.in_prose, self.depth = Stream(pieces), in_prose, depth
         self.labelled = labelled  # what each \underbrace claims
         self.out: list[Token] = []
-        self.bold = False
         self.newlines_matter = in_prose or (depth == 0 and _is_column_of_equations(pieces))
 
     def run(self) -> list[Token]:
@@ -92,6 +91,8 @@ class _Lexer:
                 self._last[:2] == ("FUNC", "atan") and self._touches(piece) and self.stream.ahead(1) == "("
             ):
                 self._emit("BEYOND", "atan2", piece)
+            case "CODE":
+                self._emit("BAD", "This is NumPy code. Write it as a formula.", piece)
             case "WORD":
                 self._emit("NAME" if self._is_label(piece.text) else "PROSE", piece.text, piece)
             case "SUPERSCRIPT" | "SUBSCRIPT" | "FRACTION":
@@ -109,8 +110,7 @@ class _Lexer:
         before = None if before is None or before.kind == "BREAK" else before
         is_continued = self.stream.ahead(4).lstrip()[:1] == "=" and before is None
         after = self.stream.peek()._replace(text="=") if is_continued else self.stream.peek()
-        tokens = read_run(run, before, after, self.in_prose)
-        self.out += _with_mark(tokens, BOLD) if self.bold else tokens
+        self.out += read_run(run, before, after, self.in_prose)
 
     def _unicode(self, piece: Token) -> None:
         plain = Source(unicodedata.normalize("NFKC", piece.text)).pieces()
@@ -291,7 +291,11 @@ class _Lexer:
             return
         if kind == "SUP" and pieces and not (pieces := self._after_marks(pieces)):
             return
-        if word := arguments.label(pieces, is_subscript=kind == "SUB"):
+        word = arguments.label(pieces, is_subscript=kind == "SUB")
+        if word and kind == "SUP" and (at := self._name_at_end()) is not None:  # A_{ij}^{new}
+            letters = self.out[at].text.rstrip(known.MARKS)
+            self.out[at] = self.out[at]._replace(text=f"{letters}_{word}{self.out[at].text[len(letters) :]}")
+        elif word:
             self._script("SUB", [Token("NAME", word, pieces[0].start, pieces[-1].end)], piece)
         else:
             self._script(kind, self._limits(pieces), piece)
@@ -312,7 +316,7 @@ class _Lexer:
         if name == "Gamma" and self.stream.peek().text in ("(", r"\left"):
             self._emit("FUNC", "gamma", piece)
         elif name in known.GREEK:
-            self._emit("NAME", marked(known.GREEK[name], BOLD * self.bold), piece)
+            self._emit("NAME", known.GREEK[name], piece)
         elif text in known.FRACTIONS:
             self._emit("FRAC", known.FRACTIONS[text], piece)
             for _ in range(2):
@@ -329,10 +333,12 @@ class _Lexer:
                 self._emit("GAP", "right.", piece)
         elif text in known.ACCENTS:
             self._accent(known.ACCENTS[text], piece)
+        elif name == "mathbb" and self.stream.ahead(3).lstrip("{ ")[:1] == "1":
+            arguments.argument(self.stream)
+            self._emit("NAME", "I", piece)
         elif text in known.BOLD_FONTS:
-            self._emit_group(
-                _with_mark(self._inner(arguments.argument(self.stream), self.in_prose), BOLD), piece
-            )
+            tokens = _with_mark(self._inner(arguments.argument(self.stream), self.in_prose), BOLD)
+            self._emit_group(self._widened(tokens, piece), piece)
         elif name == "substack":
             self.out += [
                 t._replace(kind="COMMA") if t.kind == "BREAK" else t
@@ -349,8 +355,6 @@ class _Lexer:
             self._brace_with_label(piece)
         elif name in ("begin", "end"):
             self._environment(piece)
-        elif name == "bf":
-            self.bold = True
         elif (
             text in known.IGNORED_WITH_ARGUMENT
             or text in known.PROSE_WITH_ARGUMENT
@@ -381,13 +385,18 @@ class _Lexer:
         elif mark == known.BAR and len(names) > 1 and tokens[1].kind != "SUB":  # a mean, as in \overline{xy}
             self._emit("NAME", marked("".join(token.text for token in names), mark), piece)
         else:
-            end = tokens[0].end + (
-                len(tokens) == 1 and bool(self.stream) and self.stream[0].start > tokens[0].end
+            self.out += self._widened(
+                [tokens[0]._replace(text=marked(tokens[0].text, mark)), *tokens[1:]], piece
             )
-            self.out += [
-                Token("NAME", marked(tokens[0].text, mark), min(piece.start, tokens[0].start), end),
-                *tokens[1:],
-            ]
+
+    def _widened(self, tokens: list[Token], command: Token) -> list[Token]:
+        """A lone name takes the place of its command and braces too, so that a mark covers them."""
+        if len(tokens) != 1:
+            return tokens
+        is_braced = tokens[0].start == command.end + 1 and not (
+            self.stream and self.stream[0].start == tokens[0].end
+        )
+        return [tokens[0]._replace(start=min(command.start, tokens[0].start), end=tokens[0].end + is_braced)]
 
     def _text(self, piece: Token) -> None:
         """`\\text` and `\\mathrm` hold prose, or a symbol set upright."""

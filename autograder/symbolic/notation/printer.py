@@ -86,6 +86,9 @@ class _Printer:
         if not self.tex:
             return known.shown(text)
         letters = text.rstrip(known.MARKS)
+        if "_" in letters:
+            base, _, label = letters.partition("_")
+            return f"{{{self.name(base + text[len(letters) :])}_{{{self.name(label)}}}}}"
         result = " ".join(
             _COMMANDS.get(letter, letter) for letter in letters if letter.isalnum() or letter in _COMMANDS
         )
@@ -194,7 +197,7 @@ class _Printer:
     def derivative(self, sign: str, body: Node, variables: tuple[Node, ...]) -> str:
         order = self.script("^", str(len(variables))) if len(variables) > 1 else ""
         is_call = body.kind == "mul" and [kid.kind for kid in body.kids] == ["name", "group"]
-        operand = self.show(body) if is_call else self.tight(body)
+        operand = self.show(body) if is_call or body.kind == "none" else self.tight(body)
         if sign == "∇" or variables[0].kind == "none":
             by = self.script("_", self.show(variables[0])) if variables[0].kind != "none" else ""
             return f"{self.name('∇')}{by}{order} {operand}"

@@ -63,7 +63,8 @@ SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ᵢⱼₖₗₘₙₚ
 
 _MARKUP = re.compile(
     r"""
-      ^[ \t]*(?:```|~~~)[ ]?(?:python|py|r|julia|matlab)\n(?=[^`]*^(?:import|from|def)[ ])[^`]*```
+      ^[ \t]*```[ ]?(?i:python|py|r|julia|matlab)\n(?![^`]*\b(?:Eq|Sum|Derivative|diff)\()[^`]*```
+    | `[^`\n]*\b(?:np|numpy)\.\w[^`\n]*`
     | ^[ \t]*(?:```|~~~).* | ^[ \t]*(?:={3,}|-{3,}|\*{3,}|_{3,})[ \t]*$ | ^[ \t]*>+(?!=) | `
     | <!--(?:(?!<!--)[\s\S])*?--> | \{%[^%\n]*%\} | !\[[^\[\]\n]*\] | \(?https?://[^\s$]+
     | </?(?:p|br|div|span|b|i|em|strong|center|img|a|h[1-6]|li|ul|ol|details|summary|font|hr|script|u)
@@ -77,8 +78,14 @@ _EMPHASIS = re.compile(
     r"(?<![^\s(])(\*{1,3}|_{1,2})(?=[^\W_]|\$|\()([^*\n]{2,200}?)(?<=[^\s^])\1(?![^\s.,:;)])"
 )
 _LIST_MARK = re.compile(
-    r"^[ \t]*(?:\d{1,2}[.)]|[a-h]\)|[•◦]|\((?:\d{1,2}|[ivx]+|[a-h])\)(?![ \t]*[-+=*/^(]))[ \t]", re.M
+    r"^[ \t]*(?:\d{1,2}[.)][ \t]|[a-h]\)[ \t]|[•◦]"
+    r"|\((?:\d{1,2}|[ivx]+|[a-h])\)[ \t](?=[ \t]+[^-+=*/^( \t]|[^-+=*/^(\n][^\n]*=))",
+    re.MULTILINE,
 )
+_BULLET_BEFORE_WORDS = re.compile(
+    r"^[ \t]*[-+*][ ]+(?=\$|\\\(|[^\W\d_]{3,}:?[ ]+[^\W\d_]{2}|[^\W\d_]{3,}:)(?!sum )", re.MULTILINE
+)
+_DERIVATIVE = re.compile(r"d\w+/d|[∂∇]|\\nabla|\\frac\{\\partial")
 _BULLET = re.compile(r"^[ ]{0,3}[-*][ ]", re.MULTILINE)
 # Other spellings, each rewritten in no more characters than it has, so that every place stays where it is.
 _RESPELLINGS = [
@@ -93,7 +100,7 @@ _RESPELLINGS = [
         (r" for ([a-z]) in range\(([\w+ -]+)\)(?=\))", r",\1,0,\2-1"),
         (r",( ?[a-z]) ?= ?(\w+) ?\.\.+ ?([\w+-]+)(?=\))", r",\1,\2,\3"),
         (r"(?<![\d,(])([1-9]\d{0,2})(?:(?:\{,\}|,\\!|\\,)(?=\d{3}\b)|,(?=000\b))(\d{3})", r"\1\2"),
-        (r"(\d+)\{,\}(\d+)", r"\1.\2"),
+        (r"(?<!\d)(\d++)\{,\}(\d+)", r"\1.\2"),
     )
 ]
 _PIECE = re.compile(
@@ -104,6 +111,7 @@ _PIECE = re.compile(
     | (?P<DOTS>\.(?:[ ]?\.)+ | [·・]{{2,}})
     | (?P<NUM>[0-9]+\.[0-9]*\\(?:overline|bar|dot)\{{[0-9]+\}} | [0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?
         | 1[eE][-+]?[0-9]+(?![.0-9]) | [0-9]+(?:[eE][0-9]+)? | (?<![\w.)}}])\.[0-9]+)
+    | (?P<CODE>\b(?:np|numpy)\.(?=[a-z]))
     | (?P<WORD>(?<![\w.])(?:i\.e|e\.g|w\.r\.t|s\.t|d\.h|z\.B|Q\.E\.D|q\.e\.d)\b\.?
         | [A-Za-z]{{2,}}'(?:s|t|ll|re|ve)\b | \b[dl]'[a-zé]{{3,}} | [Α-ώ]*[ά-ίόύώΆ-Ώ][Α-ώ]*)
     | (?P<RUN>[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ\u0300-\u036f]+ | [Α-ΟΡΤ-Ωα-ωℓ][\u0300-\u036f]*)
@@ -154,7 +162,7 @@ class Source:
             text = pattern.sub(partial(_respelled, replacement), text)
         text = _MARKUP.sub(_blank, text)
         text = _EMPHASIS.sub(lambda match: match[2].center(len(match[0])), text)
-        text = _LIST_MARK.sub(_blank, text)
+        text = _BULLET_BEFORE_WORDS.sub(_blank, _LIST_MARK.sub(_blank, text))
         if _is_list(text):
             text = _BULLET.sub(_blank, text)
         return [
@@ -167,8 +175,9 @@ def _is_list(text: str) -> bool:
     """Whether a dash at the start of a line is a bullet. Inside display mathematics it is a minus."""
     if re.search(r"\$\$|\\\[|\\begin", text):
         return False
-    bullets = [match.start() for match in _BULLET.finditer(text)]
-    return len(bullets) > 1 or any(text[:start].rstrip().endswith(":") for start in bullets)
+    starts = [match.end() for match in _BULLET.finditer(text)]
+    is_announced = any(text[max(start - 9, 0) : start - 2].rstrip().endswith(":") for start in starts)
+    return is_announced or any(_DERIVATIVE.match(text, start) for start in starts[:-1])
 
 
 def _respelled(replacement: str, match: re.Match[str]) -> str:

@@ -190,7 +190,7 @@ class _Shaper:
                     and _unscripted(items[start + 1])[0].kind == "OPEN"
                 )
             )
-        body = self._deeper(self._term, items[start:end], item)
+        body = self._deeper(self._term, items[start:end], item) if start < end else NONE
         return made("diff", derivative.text, [body, *derivative.kids[1:]], item), end
 
     def _operand(self, item: Node) -> Node:

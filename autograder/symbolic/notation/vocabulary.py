@@ -174,7 +174,9 @@ def _commands(names: str) -> frozenset[str]:
     return frozenset(f"\\{name}" for name in names.split())
 
 
-BOLD_FONTS = _commands("mathbf boldsymbol bm pmb vec mathbb bold Bbb underline overrightarrow symbf mathbfit")
+BOLD_FONTS = _commands(
+    "bf mathbf boldsymbol bm pmb vec mathbb bold Bbb underline overrightarrow symbf mathbfit"
+)
 PLAIN_FONTS = _commands(
     "mathcal mathscr mathfrak mathit mathnormal mathop mathrel mathbin mathord ensuremath"
 )

@@ -50,7 +50,7 @@ class OtterGrader:
 
     def grade(self, answers: Answers, student: str = "", classmates: frozenset[str] = frozenset()) -> Graded:
         marker = Marker(self._questions, answers, student, classmates)
-        return replace(self._run(marker), variant=marker.variant)
+        return replace(self._run(marker), variant=marker.declared_id)
 
     def grade_unreadable(self, reason: str) -> Graded:
         feedback = Feedback(Label.UNREADABLE_FILE, reason)

@@ -24,29 +24,38 @@ class Marker:
         self._results: dict[str, QuestionResult] = {}
 
     @cached_property
-    def variant(self) -> str:
-        """The id that picks the student's variants: the one in their file, unless it is a classmate's."""
+    def declared_id(self) -> str:
+        """The id that the file gives, when the assignment has variants."""
         if not has_variants(list(self._questions.values())):
             return ""
         try:
             declared = self._answers.value(STUDENT_ID)
         except AnswerError:
-            declared = ""
-        declared = _normal(str(declared)) if isinstance(declared, str | int) else ""
-        borrowed = declared in {_normal(classmate) for classmate in self._classmates}
-        return declared if declared and not borrowed else _normal(self._student)
+            return ""
+        return _normal_id(str(declared)) if isinstance(declared, str | int) else ""
+
+    @cached_property
+    def _id_is_borrowed(self) -> bool:
+        own = self.declared_id in ("", _normal_id(self._student))
+        return not own and self.declared_id in map(_normal_id, self._classmates)
 
     def results(self) -> tuple[QuestionResult, ...]:
         return tuple(map(self.result, self._questions))
 
     def result(self, id: str) -> QuestionResult:
         if id not in self._results:
-            question, attempt = self._questions[id], Attempt(self._answers, self.variant)
-            is_code = isinstance(question, CodeQuestion)
-            self._results[id] = (
-                self._follow_through(question, attempt) if is_code else question.judge(attempt)
-            )
+            self._results[id] = self._judge(self._questions[id])
         return self._results[id]
+
+    def _judge(self, question: Question) -> QuestionResult:
+        if isinstance(question, CodeQuestion):
+            return self._follow_through(question, Attempt(self._answers))
+        variant = self._student if self._id_is_borrowed else self.declared_id or self._student
+        result = question.judge(Attempt(self._answers, variant))
+        if self._id_is_borrowed and has_variants([question]):
+            cause = f"The `{STUDENT_ID}` in your file is a classmate's, so your own was used."
+            return replace(result, note=f"{cause} {result.note}")
+        return result
 
     def _follow_through(self, question: Question, attempt: Attempt) -> QuestionResult:
         # Waiting again for an earlier answer that hangs would tell us nothing new.
@@ -109,5 +118,5 @@ def _listed(questions: Sequence[Question]) -> str:
     return " and ".join(f"`{question.id}`" for question in questions)
 
 
-def _normal(student: str) -> str:
+def _normal_id(student: str) -> str:
     return student.strip().casefold()

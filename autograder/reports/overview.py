@@ -186,6 +186,12 @@ class Overview:
             for student in students
             if len(students) > 1
         ]
+        ids = {row.student.id.casefold() for row in self._rows}
+        shared += [
+            Flag(Concern.SHARED_VARIANT, f"The file gives a classmate's id, “{variant}”.", students[0])
+            for variant, students in self._variants.items()
+            if len(students) == 1 and variant in ids and variant != students[0].id.casefold()
+        ]
         flags = sorted(self._flags + shared, key=lambda flag: (flag.about.casefold(), flag.about))
         grouped = {concern: [flag for flag in flags if flag.concern is concern] for concern in Concern}
         return {concern: group for concern, group in grouped.items() if group}

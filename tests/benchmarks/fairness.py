@@ -71,25 +71,23 @@ def scores(stage: Stage, command: list, timeout: float) -> dict[str, float] | No
 
 def outcomes(stage: Stage, bundle: Path, case: Case, timeout: float) -> dict[str, bool]:
     file = stage.write(case)
-    commands = {
-        "ours": [
-            "autograder",
-            "grade",
-            stage.assignment.name,
-            file,
-            "--out",
-            "out",
-            "--course",
-            stage.folder,
-        ],
-        "Otter": ["otter", "run", "--autograder", bundle, file],
-    }
+    ours = [
+        "autograder",
+        "grade",
+        stage.assignment.name,
+        file.parent,
+        "--out",
+        "out",
+        "--course",
+        stage.folder,
+    ]
+    commands = {"ours": ours, "Otter": ["otter", "run", "--autograder", bundle, file]}
     return {side: stage.is_fair(case, scores(stage, command, timeout)) for side, command in commands.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--timeout", type=float, default=45, help="seconds after which a grader has hung")
+    parser.add_argument("--timeout", type=float, default=30, help="seconds after which a grader has hung")
     parser.add_argument("--only", default="", help="only the cases whose name holds this text")
     options = parser.parse_args()
     counts = {kind: Counter() for kind in [*KINDS, "All"]}

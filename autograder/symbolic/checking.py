@@ -50,7 +50,9 @@ def examine(
                 1, Verdict.UNREADABLE, "No formula was found.", Label.UNREADABLE_LINE, source.lines[0]
             ),
         )
-    return Examined(lines, Progress(judged, setting, walk.scope), diagnoser.first_fingerprint)
+    return Examined(
+        lines, Progress(judged, diagnoser.near_misses, setting, walk.scope), diagnoser.first_fingerprint
+    )
 
 
 def check(text: str, variant: Variant | None) -> Report:

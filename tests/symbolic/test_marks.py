@@ -22,6 +22,10 @@ GOAL = "sum_j A_ij w_j = T_i"
         ([DERIVATIVE.replace("= sum", "= 1/2 sum"), SEPARATED, GOAL], "0110"),
         (["dE/dw_i = 2 dE/dw_i = sum_n (y(x_n, w) - t_n) x_n^i"], "1000"),
         (["dE/dw_j = sum_n (y(x_n, w) - t_n) x_n^i = 0"], "0000"),
+        ([DERIVATIVE.replace("x_n^i", "x^i"), SEPARATED, GOAL], "0110"),
+        (["dE/dw_i = 2 dE/dw_i", SEPARATED, GOAL], "0000"),
+        (["∇E = Φᵀ(Φw - t)", "ΦᵀΦ = A", GOAL], "1111"),
+        ([DERIVATIVE, "A_ij = sum_n x_n^{i+j}", GOAL], "1001"),
         (["dE/dw_i = 7", SEPARATED, GOAL], "0000"),
     ],
 )
@@ -88,3 +92,16 @@ def test_a_system_of_plain_equations_is_solved_one_unknown_at_a_time():
     assert check_derivation("x = 2, y = 1", problem).score == 1
     assert check_derivation("x = 3 - y", problem).score == 0
     assert check_derivation("x = 2\ny = 2", problem).first_wrong == 2
+
+
+def test_an_equation_with_a_further_root_is_not_proved_to_be_the_condition():
+    problem = declared("""
+        prompt = "Find c."
+        indices = "n = 1..N"
+        symbols = "x_n, c"
+        unknowns = "c"
+        conditions = "sum_n (x_n - c) = 0"
+        milestones = [{ name = "Found", form = "solved for c" }]
+    """)
+    assert check_derivation("c = (x_1 + ... + x_N) / N", problem).score == 1
+    assert check_derivation("c^2 N = c sum_n x_n", problem).lines[0].verdict is Verdict.UNDECIDED

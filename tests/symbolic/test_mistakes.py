@@ -79,3 +79,10 @@ def test_a_fault_that_only_large_sizes_show_is_found():
 def test_cancelling_inside_a_sum_is_refused_unless_the_case_is_announced():
     assert first_failure(f"sum_n {RESIDUAL} = 0", "exercise_1_1").label == "gained_solution"
     assert judged(f"For i = 0: sum_n {RESIDUAL} = 0", "exercise_1_1").first_wrong is None
+
+
+def test_an_equation_is_refuted_at_the_solution_with_its_sides_as_written():
+    for text in ("w = (A + 2 λ I)^{-1} T", "A w = T - 2 λ w"):
+        message = first_failure(text, "exercise_1_2").message
+        assert "w₀ = 1/2" in message and "which solves the question's condition" in message
+        assert "the left side is 1/2 and the right " + ("1/3" if "I" in text else "0") in message

@@ -102,13 +102,14 @@ def test_a_students_words_never_reach_the_typeset_line():
         ("(a+b+c+h)^1000\n= 1 + (a+b+c+h)^1000", Verdict.WRONG),
         (r"\newcommand{\a}{\a\a} $\a = 1$", Verdict.UNREADABLE),
         ("(" * 50 + "x" + ")" * 50 + " = x", Verdict.UNREADABLE),
+        ("(" * 50 + "x" + ")" * 50 + " = 1", Verdict.UNREADABLE),
         ("x^" * 100 + "x = x", Verdict.UNREADABLE),
         (r"\hat" * 100 + " x = x", Verdict.UNREADABLE),
         ("x = x\n" * 401, Verdict.UNREADABLE),
         ("x = " * 1300 + "x", Verdict.UNREADABLE),
         (" " * 20_001, Verdict.UNREADABLE),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_is_too_large_gets_an_answer(text, verdict, question):
     assert [line.verdict for line in judged(text, question).lines] == [verdict]

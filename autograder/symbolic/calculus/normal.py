@@ -39,6 +39,7 @@ Poly = Mapping[Monomial, Number]
 UNIT: Monomial = frozenset()
 ONE: Poly = {UNIT: 1}
 _MAX_BITS = 4000
+_MAX_POWER = 20  # of a bracket that is multiplied out
 _MAX_WRITTEN_OUT = 12  # terms of a sum between two numbers
 _MAX_BOUND = 6  # indices of one sum, whose every order is tried
 
@@ -191,6 +192,8 @@ def raised(base: Poly, exponent: Number) -> Poly:
             raise Undefined
         return base
     if len(base) > 1 and exponent.denominator == 1 and exponent > 0:
+        if exponent > _MAX_POWER:
+            raise TooLarge
         result = base
         for _ in range(exponent.numerator - 1):
             result = times(result, base)

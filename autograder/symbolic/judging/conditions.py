@@ -94,6 +94,9 @@ class Conditions:
         solution = _solution(self)
         return bool(solution) and vanishes(normal(substitute(expr, dict(solution))))
 
+    def has_one_root(self, expr: Expr) -> bool:
+        return all(_solved_for(normal(expr), unknown) for unknown in self.unknowns)
+
     def imply_apart(self, gap: Expr, side: Expr) -> bool:
         """Whether one condition, put in on its own, makes `gap` vanish and not `side`."""
         solved = (_solved_for(normal(each), unknown) for each in self.gaps for unknown in self.unknowns)

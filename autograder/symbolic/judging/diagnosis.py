@@ -40,6 +40,7 @@ class Diagnoser:
         self.scope, self.conditions = judge.scope, judge.conditions
         self.known = known  # by fingerprint; worked out only if a line is wrong
         self.slips: list[tuple[int, Expr]] = []  # each wrong line so far, with what it takes to be zero
+        self.near_misses: list[tuple[Term, Term]] = []  # wrong links that one named slip explains
         self.first_fingerprint = ""
 
     def of_expression(self, node: Node) -> Diagnosis | None:
@@ -53,6 +54,8 @@ class Diagnoser:
         with contextlib.suppress(TooLarge, Undefined, RecursionError), allowance(_LINK_WORK):
             seen = None if self.scope.is_free else self._seen_before(judged, steps, at, line)
             general = next(filter(None, (self._general(judged, step, at) for step in steps)), None)
+        if general is not None or (seen is not None and seen.label != "carried_over"):
+            self.near_misses.append(judged.step.pair(at))
         if seen is not None:  # an edit still shows the place
             return general._replace(label=seen.label, message=seen.message) if general else seen
         left, right = judged.step.pair(at)

@@ -13,7 +13,7 @@ from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
 from autograder.symbolic.algebra.finding import show
 from autograder.symbolic.algebra.reals import Undefined, Unsure, sign
-from autograder.symbolic.calculus.expressions import as_scalar, free, is_scalar, order
+from autograder.symbolic.calculus.expressions import Array, as_scalar, free, is_scalar, order
 from autograder.symbolic.calculus.normal import normal
 from autograder.symbolic.calculus.proof import are_equal
 from autograder.symbolic.calculus.sampling import Counterexample, counterexample
@@ -114,7 +114,9 @@ def prove(left: Expr, right: Expr, conditions: Conditions | None) -> Link | None
             if conditions.has_instance(gap):
                 return Link(Verdict.PROVED, Role.INSTANCE)
             if not conditions.are_scalar and conditions.imply(gap):
-                return Link(Verdict.PROVED, Role.CONSEQUENCE if len(conditions.gaps) > 1 else Role.CONDITION)
+                if len(conditions.gaps) > 1:
+                    return Link(Verdict.PROVED, Role.CONSEQUENCE)
+                return Link(Verdict.PROVED, Role.CONDITION) if conditions.has_one_root(gap) else None
     except (TooLarge, Undefined):
         pass
     return None
@@ -221,7 +223,8 @@ def _from_finding(finding: algebra.Finding, role: Role) -> Link:
 def _as_condition(left: Expr, right: Expr, conditions: Conditions, may_weaken: bool) -> Link | None:
     """The link judged as an equation for the unknowns. None if it has to be an identity after all."""
     if (found := counterexample(left, right, conditions.settle, conditions.sizes)) is not None:
-        is_meant_as_identity = all(map(conditions.bear_on, (left, right)))
+        arrays = [{part for part in free(side) if type(part) is Array} for side in (left, right)]
+        is_meant_as_identity = arrays[0] == arrays[1] and all(map(conditions.bear_on, (left, right)))
         return None if is_meant_as_identity else _refuted(found, ", which solves the question's condition,")
     gap = core.subtract(left, right)
     if len(conditions.gaps) > 1:

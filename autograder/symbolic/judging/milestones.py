@@ -10,7 +10,7 @@ from sympy import Expr, S
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
 from autograder.symbolic.algebra.reals import Undefined
-from autograder.symbolic.calculus.expressions import free, substitute
+from autograder.symbolic.calculus.expressions import Array, free, substitute
 from autograder.symbolic.calculus.normal import normal, written
 from autograder.symbolic.calculus.work import allowance, spend
 from autograder.symbolic.judging import links
@@ -20,6 +20,7 @@ from autograder.symbolic.judging.links import Role
 from autograder.symbolic.judging.setting import Goal, Setting
 from autograder.symbolic.judging.steps import Term, entries
 from autograder.symbolic.judging.walk import Judged
+from autograder.symbolic.meaning import values
 from autograder.symbolic.meaning.names import DERIVATIVE
 from autograder.symbolic.meaning.scope import Scope
 from autograder.symbolic.meaning.values import Mismatch
@@ -53,8 +54,14 @@ class _Equation:
 
 
 class Progress:
-    def __init__(self, judged: Sequence[Judged], setting: Setting, scope: Scope) -> None:
-        self.setting, self.scope = setting, scope
+    def __init__(
+        self,
+        judged: Sequence[Judged],
+        near_misses: Sequence[tuple[Term, Term]],
+        setting: Setting,
+        scope: Scope,
+    ) -> None:
+        self.setting, self.scope, self.near_misses = setting, scope, near_misses
         self.classes: list[_Equals] = []
         self.equations: dict[object, _Equation] = {}
         self.has_spoilt_derivative = False
@@ -102,8 +109,21 @@ class Progress:
         return self._any(self._value_checks(number))
 
     def has_begun(self) -> bool:
-        """Whether true lines go on from real work on the first milestone, although a slip spoilt it."""
-        return bool(self.setting.goals[0].milestone.value_of) and self._any(self._equation_checks(0))
+        """Whether there is real work on the first milestone, although a slip spoilt it."""
+        goal = self.setting.goals[0]
+
+        def is_attempt(wanted: Term, given: Term) -> bool:
+            return (
+                bool(wanted.value and given.value)
+                and self._fits(goal, given)
+                and bool(free(given.body))
+                and is_multiple(wanted.body, goal.target)
+            )
+
+        attempts = (partial(is_attempt, *pair) for pair in self.near_misses)
+        return bool(goal.milestone.value_of) and self._any(
+            itertools.chain(attempts, self._equation_checks(0))
+        )
 
     def _any(self, checks: Iterable[_Check]) -> bool:
         with allowance(_GOAL_WORK + 2_000 * len(self.classes)) as meter:
@@ -145,9 +165,19 @@ class Progress:
                 {key: number for key, number in terms if any(free(atom) & unknowns for atom, _ in key)}
             )
 
-        if unknowns.isdisjoint(free(term.body)) or not self._fits(goal, term):
+        body = term.body
+        if (
+            term.value
+            and len(term.value.axes) == 2
+            and len(unknowns) == 1
+            and type(vector := min(unknowns)) is Array
+        ):
+            body = values.product(
+                term.value, values.array_value(vector)
+            ).body  # the coefficients, as in ΦᵀΦ = A
+        if unknowns.isdisjoint(free(body)) or not self._fits(goal, term):
             return False
-        return is_multiple(with_unknowns(term.body), with_unknowns(goal.target))
+        return is_multiple(with_unknowns(body), with_unknowns(goal.target))
 
     def _value_checks(self, number: int) -> Iterator[_Check]:
         """The cheap ways first."""

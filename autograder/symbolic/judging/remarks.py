@@ -14,6 +14,7 @@ from autograder.symbolic.notation.vocabulary import EQUALS, INDEX_LETTERS, INEQU
 _CASE_WORDS = frozenset(
     {"for", "if", "when", "case", "with", "take", "taking", "setting", "für", "pour", "si"}
 )
+_MAX_SHORT = 8  # tokens in a remark about one name
 _REACH = 8  # chains over which a special case stays in force
 
 
@@ -45,7 +46,13 @@ def is_remark(chain: Chain, scope: Scope) -> bool:
         return True
     # What is left is one name against a number: "λ > 0", "ln λ = −18", "the derivative = 0".
     name, *others = names
-    if others or len(chain.sides) > 2 or name not in chain.sides[0].texts or kinds & {"SUB", "SUP"}:
+    if (
+        others
+        or len(tokens) > _MAX_SHORT
+        or len(chain.sides) > 2
+        or name not in chain.sides[0].texts
+        or kinds & {"SUB", "SUP"}
+    ):
         return False
     if name in scope.own or scope.unknown_behind(name):
         return False

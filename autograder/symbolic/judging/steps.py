@@ -49,6 +49,9 @@ class Term:
         assert self.value is not None
         return self.value.body
 
+    def as_written(self) -> "Term":
+        return replace(self, value=self.value and replace(self.value, solves=None))
+
     def by_sign(self) -> tuple["Term", "Term"]:
         return Term(self.node, self.value), Term(self.node, self.other_sign or self.value)
 
@@ -221,9 +224,11 @@ class StepJudge:
                 return excused
             if self.scope.is_free:
                 return None if proof_only else links.identity(*sides)
-            return (
-                links.prove(*sides, conditions) if proof_only else links.judge(*sides, conditions, may_weaken)
-            )
+            if (link := links.prove(*sides, conditions)) or proof_only:
+                return link
+            if supposition is None:  # a counterexample must give the values of the sides as they are written
+                sides = entries(left.as_written(), right.as_written())
+            return links.judge(*sides, conditions, may_weaken)
         except Mismatch:
             nouns = [term.value.noun for term in (left, right) if term.value]
             other = "one of another size" if nouns[0] == nouns[1] else nouns[1]

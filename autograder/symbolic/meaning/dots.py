@@ -10,8 +10,11 @@ from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.reals import Undefined
 from autograder.symbolic.calculus.expressions import (
     Array,
+    Chained,
     Delta,
     Index,
+    Inverse,
+    Total,
     free,
     free_indices,
     fresh,
@@ -40,14 +43,15 @@ class Run(NamedTuple):
     after: Sequence[Expr]
 
 
-def _places(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
-    """The expression with each leaf changed, except in the ranges of indices."""
+def _places(expr: Expr, change: Callable[[Expr], Expr], bound: frozenset[Expr] = frozenset()) -> Expr:
+    """The expression with each leaf changed, except for bound indices and the ranges of indices."""
     spend(10)
-    if type(expr) is Array:
+    if type(expr) in (Array, Inverse) or expr in bound:
         return expr
     if type(expr) is Index or not expr.args:
         return change(expr)
-    return core.with_args(expr, [_places(arg, change) for arg in expr.args])
+    bound = bound | {expr.args[1]} if type(expr) in (Total, Chained) else bound
+    return core.with_args(expr, [_places(arg, change, bound) for arg in expr.args])
 
 
 def _patterns(last: Expr, position: Index) -> Iterator[tuple[Expr, Expr]]:

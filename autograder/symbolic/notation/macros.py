@@ -63,7 +63,7 @@ class Stream(deque[Token]):
             self.popleft()
         if (group := self.group()) is not None or not self:
             return group or []
-        return [self.split_first(1) if self[0].kind in ("RUN", "NUM") else self.popleft()]
+        return [self.split_first(1) if self[0].kind == "RUN" or self[0].text.isdigit() else self.popleft()]
 
 
 class Macro(NamedTuple):
@@ -117,7 +117,12 @@ class _Expander:
         body, result = Stream(macro.body), []
         while body:
             part = body.popleft()
-            if part.text == "#" and body and body[0].text[0] in "123456789"[: len(arguments)]:
+            if (
+                part.text == "#"
+                and body
+                and body[0].text.isdigit()
+                and body[0].text[0] in "123456789"[: len(arguments)]
+            ):
                 made = arguments[int(body.split_first(1).text) - 1]
             else:
                 made = [part._replace(start=piece.start, end=piece.end)]

@@ -127,7 +127,8 @@ class _Printer:
             case "pow":
                 return self.tight(kids[0]) + self.script("^", self.show(kids[1]))
             case "sub":
-                return self.tight(kids[0]) + self.script("_", self.listed(kids[1:]))
+                base = self.fenced("(", self.show(kids[0])) if kids[0].kind == "sub" else self.tight(kids[0])
+                return base + self.script("_", self.listed(kids[1:]))
             case "group":
                 return self.fenced(node.text, self.listed(kids))
             case "apply":

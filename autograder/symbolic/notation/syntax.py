@@ -195,7 +195,7 @@ class _Shaper:
 
     def _operand(self, item: Node) -> Node:
         match item.kind:
-            case "NAME" | "NUM" | "DOTS":
+            case "NAME" | "NUM" | "DOTS" if item.text != "|":
                 return item._replace(kind=item.kind.lower())
             case "ARG":
                 return self._inside(item)

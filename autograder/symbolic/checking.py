@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from autograder.results import Label, LineVerdict, Verdict
+from autograder.results import CheckResult, Feedback, Label, LineVerdict, Verdict
 from autograder.symbolic.calculus.work import own_meter
 from autograder.symbolic.judging.diagnosis import Diagnoser
 from autograder.symbolic.judging.findings import Findings
@@ -15,9 +15,10 @@ from autograder.symbolic.judging.walk import Walk
 from autograder.symbolic.meaning.scope import Scope
 from autograder.symbolic.notation.chains import read_chains
 from autograder.symbolic.notation.source import MAX_CHARACTERS, MAX_LINES, MAX_SIDES, Source
-from autograder.symbolic.problem import Mistake, Variant
-from autograder.symbolic.report import Report
+from autograder.symbolic.problem import EVERY_LINE_HOLDS, Mistake, Variant
+from autograder.symbolic.report import DeclarationError, Report
 
+CHECKER_FAULT = "checker_fault"
 _TOO_LONG = (
     f"A derivation may have up to {MAX_LINES} lines, {MAX_CHARACTERS:,} characters and "
     f"{MAX_SIDES:,} expressions. Shorten this one."
@@ -56,6 +57,21 @@ def examine(
 
 
 def check(text: str, variant: Variant | None) -> Report:
+    try:
+        return _report(text, variant)
+    except DeclarationError:
+        raise
+    except Exception as error:
+        # A bug of ours must cost neither this student's other answers nor the files after this one.
+        message = f"The checker itself failed on this derivation ({type(error).__name__}). Ask your teacher."
+        feedback = Feedback(Label.UNDECIDED, message)
+        shares = [(m.name, m.points) for m in variant.milestones] if variant else []
+        shares += [(EVERY_LINE_HOLDS, variant.holds_points)] if variant else []
+        parts = tuple(CheckResult(name, points, feedback=feedback) for name, points in shares)
+        return Report((LineVerdict(1, Verdict.UNDECIDED, message, CHECKER_FAULT),), parts)
+
+
+def _report(text: str, variant: Variant | None) -> Report:
     if variant is None:
         return Report(examine(text, None).lines)
     lines, progress, _ = examine(

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from autograder.results import Verdict
-from autograder.symbolic import check_derivation, read_problems
+from autograder.symbolic import check_derivation, checking, read_problems
 from autograder.symbolic.notation.chains import read_chains
 from autograder.symbolic.notation.source import Source, Unreadable
 from autograder.symbolic.notation.syntax import parse
@@ -95,6 +95,7 @@ def mutated(text, chance):
 
 def assert_is_reported(text, problem):
     report, count = check_derivation(text, problem), len(text.splitlines()) + 1
+    assert all(line.label != checking.CHECKER_FAULT for line in report.lines), text
     assert all(1 <= line.line <= count for line in report.lines), text
     assert all(line.message for line in report.lines if line.verdict.fails), text
     assert all(
@@ -135,6 +136,7 @@ def test_bombs_are_answered_in_little_memory_and_never_accepted():
         import json, sys
         from autograder.symbolic import check_derivation
         reports = {name: check_derivation(text) for name, text in json.load(sys.stdin).items()}
+        assert all(line.label != "checker_fault" for report in reports.values() for line in report.lines)
         verdicts = {name: [line.verdict for line in report.lines] for name, report in reports.items()}
         peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
         json.dump([verdicts, int(peak.split()[1])], sys.stdout)
@@ -147,3 +149,12 @@ def test_bombs_are_answered_in_little_memory_and_never_accepted():
     refusals = {Verdict.WRONG, Verdict.UNREADABLE, Verdict.UNDECIDED}
     assert [name for name in BOMBS if refusals.isdisjoint(verdicts[name])] == []
     assert kilobytes < 200 * 1024
+
+
+def test_a_bug_in_the_checker_goes_to_the_teacher(monkeypatch):
+    problem = problems()[0]
+    monkeypatch.setattr(checking, "read_chains", lambda source: 1 / 0)
+    report = check_derivation(problem.answer(), problem)
+    assert (report.first_wrong, report.score) == (None, 0)
+    assert [line.verdict for line in report.lines] == [Verdict.UNDECIDED]
+    assert [(part.name, part.points) for part in report.parts] == list(problem.parts)

@@ -57,8 +57,8 @@ def test_a_wrong_call_gets_one_line(tmp_path, course, out, arguments, cause):
     [("killpg", "SIGINT"), ("kill", "SIGTERM"), ("kill", "SIGKILL"), ("killpg", "SIGKILL")],
 )
 def test_an_interruption_leaves_no_process_and_no_broken_file(tmp_path, course, out, grade, send, number):
-    sleeper = RIGHT_DOUBLE + "def square(x):\n    import time\n    time.sleep(600)\n"
-    folder = lay_out(tmp_path / "in", {"ada.py": FULL, "bob.py": sleeper})
+    endless = RIGHT_DOUBLE + "def square(x):\n    while True:\n        pass\n"
+    folder = lay_out(tmp_path / "in", {"ada.py": FULL, "bob.py": endless})
     run = steadiness.start(Course.at(course).assignment("sums"), folder, out, jobs=1)
     assert not steadiness.interrupt(run, out, 1, lambda: getattr(os, send)(run.pid, getattr(signal, number)))
     errors = run.communicate()[1]

@@ -12,8 +12,8 @@ def decode(data: bytes) -> str:
     """The text of a file as editors and spreadsheets save it, with plain newlines."""
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup if data else ""
+    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

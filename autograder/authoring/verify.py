@@ -37,8 +37,8 @@ class Verification:
             count = f"{len(self.faults)} fault{'s' * (len(self.faults) > 1)}"
             return "\n".join([f"✗ {self.assignment}: {count}", *(f"  {fault}" for fault in self.faults)])
         return (
-            f"✓ {self.assignment}: full marks for the solutions and {self.right} other right answers, "
-            f"none for the stubs, and its own label for each of {self.wrong} wrong answers"
+            f"✓ {self.assignment}: full marks for the solutions, none for the stubs; "
+            f"other right answers accepted: {self.right}; wrong answers named: {self.wrong}"
         )
 
 

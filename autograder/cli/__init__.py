@@ -1,5 +1,7 @@
 """The command line: arguments only. Each command imports its work when it runs, so that start-up is quick."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -52,6 +54,10 @@ def main() -> None:
     # The arrays are tiny, and threaded BLAS is slow to start and hangs after a fork.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
+    # Importing SymPy and Otter makes many lasting objects. Sweeping them again and again, and once more
+    # at exit, took a quarter of a `check`.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     prepare_streams()
     try:
         sys.exit(cli.main(prog_name="autograder", standalone_mode=False) or 0)

@@ -73,6 +73,8 @@ def _compare_numbers(returned: Any, wanted: np.ndarray, tolerance: float, floor:
     got = as_numbers(returned)
     if got is None:
         raise _wrong_type(returned, _shape(wanted.shape))
+    if isinstance(returned, np.ndarray) and got.size == 1 and not wanted.shape:
+        got = got.reshape(())  # a row times a column is a number, though NumPy keeps it in an array
     if got.shape != wanted.shape:
         message = f"The result should be {_shape(wanted.shape)}, but it is {_shape(got.shape)}."
         raise Wrong(f"{message} {_shape_help(got.shape, wanted.shape)}".strip(), label=Label.WRONG_SHAPE)
@@ -132,7 +134,7 @@ def _shape(shape: tuple[int, ...]) -> str:
 
 def _shape_help(got: tuple[int, ...], wanted: tuple[int, ...]) -> str:
     if not wanted:
-        return "Take the number out with `.item()`." if set(got) == {1} else "Is a sum missing?"
+        return "Return the number itself." if set(got) == {1} else "Is a sum missing?"
     if got == wanted * 2:
         return "A column combined with a flat array broadcasts to a square; keep both flat."
     if tuple(size for size in got if size != 1) == wanted:

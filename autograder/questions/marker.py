@@ -73,7 +73,7 @@ class Marker:
             return own
         mended = self._with_mended(question, attempt, culprits)
         if mended is None:
-            advice = f"It calls {_listed(culprits)}, which did not pass: start there."
+            advice = f"It calls {_listed(culprits)}, which did not pass either, and may be the cause."
             return replace(own, note=advice)
         # An answer may have made up for one earlier slip and suffered from another.
         for culprit in culprits if len(culprits) > 1 and not mended.passed else ():
@@ -84,13 +84,19 @@ class Marker:
         return own if unchanged or mended.score < own.score else mended
 
     def _wrong_answers_used_by(self, question: Question) -> list[CodeQuestion]:
-        used = self._answers.uses(question.id)
-        earlier = list(self._questions.values())[: list(self._questions).index(question.id)]
-        return [
-            other
-            for other in earlier
-            if isinstance(other, CodeQuestion) and other.id in used and not self.result(other.id).passed
-        ]
+        used, ids = self._answers.uses(question.id), list(self._questions)
+        wrong = []
+        for other in self._questions.values():
+            if not isinstance(other, CodeQuestion) or other is question or other.id not in used:
+                continue
+            is_later = ids.index(other.id) > ids.index(question.id)
+            # Two answers that only call each other must not each be excused by the other.
+            if is_later and question.id in self._answers.uses(other.id):
+                continue
+            result = self.result(other.id)
+            if not result.passed and (result.started or not is_later):
+                wrong.append(other)
+        return wrong
 
     def _with_mended(
         self, question: Question, attempt: Attempt, culprits: Sequence[CodeQuestion]

@@ -19,6 +19,7 @@ VECTOR = np.array([1.0, -2.0, 4.0])
         (VECTOR + 0j, VECTOR),
         (VECTOR.astype(object), VECTOR),
         (np.array(2.5), 2.5),
+        (np.array([[2.5]]), 2.5),
         (2.0, 2),
         (1e-13, 0.0),
         ([[[1, 2], [3, 4]], [5, 6]], (np.array([[1, 2], [3, 4]]), np.array([5, 6]))),

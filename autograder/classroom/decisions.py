@@ -71,10 +71,11 @@ def _gradebook(
     else:
         return None
     gradebook = Gradebook(table, column, paper, submissions)
-    if request.gradebook and not gradebook.claimed:
+    if not gradebook.claimed:
+        cure = "is it this class's sheet?" if request.gradebook else "give another class an --out of its own"
         raise InputError(
             f"{table.source}: none of the students in this {gradebook.lms} sheet matches a submission "
-            f"({some([submission.id for submission in submissions], 3)}); is it this class's sheet?"
+            f"({some([submission.id for submission in submissions], 3)}); {cure}"
         )
     return gradebook
 

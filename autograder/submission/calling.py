@@ -219,6 +219,8 @@ def _what_happened(error: BaseException, raised: str, was_entered: bool) -> str:
             return f"{summary}. Of the files on your computer, only the lesson's data folder is here."
         case PermissionError():
             return f"{summary}. An answer may not use other files, the network or other programs."
+        case TypeError() if "bitwise_xor" in text or "for ^:" in text:
+            return "raised TypeError, because `^` is not a power in Python. Write `**`, as in `x ** 2`."
         case TypeError() if not was_entered and "argument" in text:
             return f"{summary}. Keep the parameters exactly as the task gives them."
     return summary if summary.endswith("?") else f"{summary}."

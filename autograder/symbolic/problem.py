@@ -19,6 +19,10 @@ _ADDED_TO = ("indices", "symbols", "definitions", "shorthands")
 _REPLACED = ("unknowns", "conditions", "aliases", "variants")
 _SECRET = ("answer", "other_answers", "mistakes")
 
+# What TOML makes of \frac, \theta, \beta, \right and \nabla in double quotes.
+_CONTROL = re.compile(r"([\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\t(?=[A-Za-z])|\r(?!\n)|\n(?=abla))([A-Za-z]*)")
+_ESCAPES = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
+
 _TEXT, _TEXTS, _TABLES = "text in quotes", "text in quotes, or a list of such", "a list of tables"
 _NUMBER, _FLAG, _NAMES = "a number above 0", "true or false", 'a table of names, as in { E = "Ẽ" }'
 _QUESTION_KEYS = {
@@ -238,6 +242,17 @@ def _fits(value: object, kind: str) -> bool:
     }.get(kind, True)
 
 
+def _control_message(key: str, found: re.Match[str]) -> str:
+    escape, letters = _ESCAPES.get(found[1]), found[2]
+    what = (
+        f"`\\{escape}{letters}` has become a control character" if escape else "there is a control character"
+    )
+    spaces = " Indent with spaces, not tabs." * (escape == "t")
+    return (
+        f"In `{key}`, {what}. Put the text in single quotes, so that TOML leaves backslashes alone.{spaces}"
+    )
+
+
 def _checked(
     table: Mapping[str, Any], kinds: Mapping[str, str], required: Iterable[str], within: str = ""
 ) -> dict[str, Any]:
@@ -249,6 +264,9 @@ def _checked(
             raise DeclarationError(within or key, f"`{key}` is not a key here. {cure}", key)
         if not _fits(value, kinds[key]):
             raise DeclarationError(within or key, f"`{key}` must be {kinds[key]}.", key)
+        for text in value.values() if isinstance(value, Mapping) else _listed(value):
+            if isinstance(text, str) and (found := _CONTROL.search(text)):
+                raise DeclarationError(within or key, _control_message(key, found), key)
     for key in required:
         if not table.get(key):
             raise DeclarationError(within or key, f"`{key}` is missing. Add it, as {kinds[key]}.")

@@ -1,10 +1,12 @@
 """Do two statements, each an `or` of systems of equations, have the same real solutions?"""
 
 import contextlib
+import random
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from sympy import Expr, Symbol
 from sympy.core.function import AppliedUndef
@@ -12,14 +14,14 @@ from sympy.core.function import AppliedUndef
 from autograder.results import Verdict
 from autograder.symbolic.algebra import core, domain
 from autograder.symbolic.algebra.budget import Budget, TooLarge, charged_to
-from autograder.symbolic.algebra.domain import Need
-from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point
+from autograder.symbolic.algebra.domain import Condition, Need
+from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point, value_at
 from autograder.symbolic.algebra.finding import UNDECIDED, Finding, describe
 from autograder.symbolic.algebra.normal import NormalForm, normalise
-from autograder.symbolic.algebra.points import Search, ordered
+from autograder.symbolic.algebra.points import Search, allows, ordered
 from autograder.symbolic.algebra.ratios import Poly, Ratio
 from autograder.symbolic.algebra.reading import Reading, without_turn_counts
-from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure
+from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure, approximate
 from autograder.symbolic.algebra.zeros import Solver
 
 Statement = Sequence[Sequence[tuple[Expr, Expr]]]
@@ -39,16 +41,49 @@ class _Outcome:
     verdict: Verdict = Verdict.PROVED
 
 
+@dataclass(frozen=True)
+class _Frame:
+    """What a question fixes: where solutions count, and which symbols are given rather than sought."""
+
+    given: tuple[Condition, ...] = ()
+    parameters: frozenset[Symbol] = frozenset()
+
+    def is_mere_coefficient(self, expr: Expr) -> bool:
+        """Whether it is a polynomial in the parameters, and so is zero only at special values of them."""
+        symbols = core.symbols_in(expr)
+        return bool(symbols) and all(
+            x in self.parameters and core.degree(expr, x) is not None for x in symbols
+        )
+
+
 def same_solutions(
-    before: Statement, after: Statement, *, one_way: bool = False, within: Budget | None = None
+    before: Statement,
+    after: Statement,
+    *,
+    one_way: bool = False,
+    unknowns: Sequence[Symbol] = (),
+    given: Sequence[Condition] = (),
+    within: Budget | None = None,
 ) -> Finding:
-    """With `one_way`, `after` may have more solutions than `before`. The rest is as for `same_value`."""
+    """With `one_way`, `after` may have more solutions than `before`. The rest is as for `same_value`.
+
+    Only points that meet `given` count. With `unknowns`, the other symbols are parameters, and a difference
+    at special values of them alone, such as a leading coefficient of 0, is none.
+    """
     with charged_to(within) as meter:
-        return _compare(before, after, one_way, meter)
+        return _compare(before, after, one_way, unknowns, given, meter)
 
 
-def _compare(before: Statement, after: Statement, one_way: bool, meter: Budget) -> Finding:
-    reading = Reading([side for system in (*before, *after) for equation in system for side in equation])
+def _compare(
+    before: Statement,
+    after: Statement,
+    one_way: bool,
+    unknowns: Sequence[Symbol],
+    given: Sequence[Condition],
+    meter: Budget,
+) -> Finding:
+    sides = [side for system in (*before, *after) for equation in system for side in equation]
+    reading = Reading(sides + [expr for _, expr in given])
     old, new = (
         [[core.subtract(*map(reading, equation)) for equation in system] for system in statement]
         for statement in (before, after)
@@ -56,12 +91,16 @@ def _compare(before: Statement, after: Statement, one_way: bool, meter: Budget) 
     if all(len(system) == 1 for system in old + new):
         general = without_turn_counts([gap for [gap] in old + new])
         old, new = ([[general.get(gap, gap)] for [gap] in systems] for systems in (old, new))
+    given = tuple((need, reading(expr)) for need, expr in given)
+    present = core.symbols_in(core.add(*chain(*old, *new), *(expr for _, expr in given)))
+    frame = _Frame(given, present.difference(map(reading, unknowns)) if unknowns else frozenset())
     with contextlib.suppress(TooLarge):
         if old == new or normalise(
-            Budget(_PROOF_WORK, meter), lambda form: _same_factors(form, old, new, one_way)
+            Budget(_PROOF_WORK, meter), lambda form: _same_factors(form, old, new, one_way, frame)
         ):
             return Finding(Verdict.PROVED)
-    lost, gained = _follows(old, new, meter), _Outcome() if one_way else _follows(new, old, meter)
+    lost = _follows(old, new, frame, meter)
+    gained = _Outcome() if one_way else _follows(new, old, frame, meter)
     if lost.stray is not None or gained.stray is not None:
         return _refutation(lost.stray, gained.stray, reading.originals)
     verdicts = {lost.verdict, gained.verdict}
@@ -87,32 +126,34 @@ def _refutation(lost: Point | None, gained: Point | None, originals: dict[Symbol
     return Finding(Verdict.WRONG, message, label, point)
 
 
-def _vanishing(form: NormalForm, ratio: Ratio) -> frozenset[Poly]:
+def _vanishing(form: NormalForm, ratio: Ratio, frame: _Frame) -> frozenset[Poly]:
     """The factors that can make a ratio zero."""
     found: set[Poly] = set()
     for poly in form.factored(ratio).above:
         generator, meaning = form.generator(poly), form.expression(poly)
+        if frame.is_mere_coefficient(meaning):
+            continue
         if generator and generator.kind == "root":
-            found |= _vanishing(form, generator.args[0])
+            found |= _vanishing(form, generator.args[0], frame)
         elif not (generator and generator.kind == "sign") and not domain.is_always_met(Need.NONZERO, meaning):
             found.add(poly)
     return frozenset(found)
 
 
-def _domain(form: NormalForm, system: list[Expr]) -> frozenset[Hashable]:
+def _domain(form: NormalForm, system: list[Expr], frame: _Frame) -> frozenset[Hashable]:
     found: set[Hashable] = set()
-    for need, expr in domain.conditions(core.add(*system)):
+    for need, expr in (*domain.conditions(core.add(*system)), *frame.given):
         ratio = form(expr)
         if need is Need.NONZERO and ratio.number:
-            found |= _vanishing(form, ratio)
+            found |= _vanishing(form, ratio, frame)
         else:
             found.add((need, expr))
     return frozenset(found)
 
 
-def _same_factors(form: NormalForm, old: Systems, new: Systems, one_way: bool) -> bool:
+def _same_factors(form: NormalForm, old: Systems, new: Systems, one_way: bool, frame: _Frame) -> bool:
     """On one domain, the statements say that the same factors are zero."""
-    domains = [_domain(form, system) for system in old + new]
+    domains = [_domain(form, system, frame) for system in old + new]
     shared = domains[0] if domains else frozenset()
     if any(own != shared for own in (domains[: len(old)] if one_way else domains)):
         return False
@@ -123,7 +164,7 @@ def _same_factors(form: NormalForm, old: Systems, new: Systems, one_way: bool) -
         found: set[frozenset[frozenset[Poly]]] = set()
         for system in systems:
             ratios = [ratio for ratio in map(form, system) if not form.is_zero(ratio)]
-            case = {frozenset(_vanishing(form, ratio) - shared) for ratio in ratios}
+            case = {frozenset(_vanishing(form, ratio, frame) - shared) for ratio in ratios}
             if len(case) == 1:
                 found |= {frozenset([frozenset([poly])]) for poly in case.pop()}
             elif frozenset() not in case:
@@ -147,7 +188,7 @@ def _same_factors(form: NormalForm, old: Systems, new: Systems, one_way: bool) -
     left, right = multiplied(ours - theirs), multiplied(theirs - ours)
     if left is None or right is None or not (left.number and right.number):
         return False
-    return _vanishing(form, left) == _vanishing(form, right)
+    return _vanishing(form, left, frame) == _vanishing(form, right, frame)
 
 
 def _solves(systems: Systems, value: Evaluation) -> bool:
@@ -180,14 +221,16 @@ def _ease(system: list[Expr], solver: Solver, x: Symbol) -> tuple[bool, bool, bo
     return bool(uses), not x.is_integer, all(piece.is_solvable for piece in pieces), -degree
 
 
-def _solutions(source: Systems, target: Systems, search: Search) -> Iterator[Point]:
+def _solutions(source: Systems, target: Systems, frame: _Frame, search: Search) -> Iterator[Point]:
     everything = [gap for system in source + target for gap in system]
-    symbols, borders = ordered(core.symbols_in(core.add(*everything))), domain.borders(*everything)
+    limits = [expr for _, expr in frame.given if core.symbols_in(expr)]
+    symbols = ordered(core.symbols_in(core.add(*everything, *limits)))
+    borders = list(dict.fromkeys(limits + domain.borders(*everything)))
     streams = []
     for system in source:
         whole = core.add(*system)
         order = sorted(symbols, key=partial(_ease, system, search.solver))
-        streams.append(search.points(order, system, domain.conditions(whole), borders))
+        streams.append(search.points(order, system, (*domain.conditions(whole), *frame.given), borders))
     return (point for points in zip_longest(*streams) for point in points if point is not None)
 
 
@@ -196,7 +239,25 @@ def _height(point: Point) -> int:
     return max((max(abs(x.p), x.q) if x.is_Rational else 50 for x in point.values()), default=0)
 
 
-def _follows(source: Systems, target: Systems, meter: Budget) -> _Outcome:
+def _is_typical(point: Point, source: Systems, target: Systems, frame: _Frame, budget: Budget) -> bool:
+    """Whether there is still a stray solution when the parameters are moved a little from this point."""
+    chance = random.Random(0)
+    places = {x: approximate(value_at(x, point, budget)) for x in ordered(frame.parameters)}
+    for way in (1, -1):
+        moved = {}
+        for x, place in places.items():
+            step = way * (chance.randrange(1, 9) if x.is_integer else Fraction(chance.randrange(9, 99), 9973))
+            near = place.limit_denominator(1000)
+            moved[x] = core.number(next((v for v in (near + step, near - step) if allows(x, v)), place))
+        there = ([[core.substitute(gap, moved) for gap in system] for system in s] for s in (source, target))
+        given = tuple((need, core.substitute(expr, moved)) for need, expr in frame.given)
+        outcome = _follows(next(there), next(there), _Frame(given), budget)
+        if outcome.verdict in (Verdict.WRONG, Verdict.UNDECIDED):
+            return True
+    return False
+
+
+def _follows(source: Systems, target: Systems, frame: _Frame, meter: Budget) -> _Outcome:
     budget = Budget(_SEARCH_WORK, meter)
     search, agreed, guessed = Search(budget), 0, False
     strays: list[Point] = []
@@ -205,11 +266,18 @@ def _follows(source: Systems, target: Systems, meter: Budget) -> _Outcome:
         return _solves(target, value), value.reals.guessed
 
     try:
-        for point in _solutions(source, target, search):
+        for point in _solutions(source, target, frame, search):
             try:
                 carries_over, guess = at_point(point, budget, ask)
             except Unsure:
                 search.unsure = True
+                continue
+            if (
+                not carries_over
+                and frame.parameters
+                and not _is_typical(point, source, target, frame, budget)
+            ):
+                guessed = True
                 continue
             if not carries_over:
                 strays.append(point)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 import sympy
-from sympy import Expr
+from sympy import Expr, S
 
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
@@ -28,7 +28,9 @@ from autograder.symbolic.calculus.normal import is_positive
 from autograder.symbolic.calculus.work import budget, spend
 
 Slot = tuple[Expr, tuple[int, ...]]  # a symbol, or an array with subscripts
+Limits = tuple[Fraction | None, Fraction | None]
 _SMALL_SEEDS = range(-8, 0)
+_FAR_SEEDS = range(500, 504)  # these give values beyond the numbers that a claim is likely to hold
 _SIZES_TRIED = 4
 _LARGEST_SIZE = 300
 _ENOUGH_POINTS = 6
@@ -41,6 +43,7 @@ class World:
 
     seed: int
     values: dict[Slot, Value] = field(default_factory=dict)
+    limits: Mapping[Expr, Limits] = field(default_factory=dict)
 
     def value(self, slot: Slot) -> Value:
         if slot not in self.values:
@@ -48,11 +51,22 @@ class World:
             draw = zlib.crc32(f"{self.seed} {symbol.name} {slot[1]}".encode()) * 2654435761 >> 13
             sign = 1 if is_positive(symbol) or draw >> 12 & 3 else -1
             small = Fraction(1 + draw % (2 + abs(self.seed) // 2 + max((0, *slot[1])) // 2))
-            self.values[slot] = small if self.seed < 0 else Fraction(sign * (1 + draw % 47), 8)
+            unit = 1 if symbol.is_integer else 8
+            value = small if self.seed < 0 else Fraction(sign * (1 + draw % (6 * unit - 1)), unit)
+            value *= 199 if self.seed in _FAR_SEEDS else 1
+            self.values[slot] = _within(value, self.limits.get(slot[0], (None, None)), unit == 1)
         return self.values[slot]
 
     def with_values(self, values: Mapping[Slot, Value]) -> "World":
-        return World(self.seed, {**self.values, **values})
+        return World(self.seed, {**self.values, **values}, self.limits)
+
+
+def _within(value: Fraction, limits: Limits, is_whole: bool) -> Fraction:
+    """A drawn value, moved between the limits. Only whole numbers may lie on them."""
+    (low, high), step = limits, abs(value) - is_whole
+    if low is not None and high is not None:
+        return low + (step % (abs(high - low) + 1) if is_whole else (high - low) * (step % 6 or 3) / 6)
+    return low + step if low is not None else high - step if high is not None else value
 
 
 class Sample(Evaluation):
@@ -187,7 +201,12 @@ def worlds(exprs: Sequence[Expr], more_sizes: Sequence[Expr] = ()) -> Iterator[W
     )
     for large in sorted({7, max(largest + 1, 7)}):
         steps += [tuple(large - least[size] if other == size else 1 for other in sizes) for size in sizes]
-    for seed, step in enumerate(steps):
+    seeded = list(enumerate(steps))
+    if any(
+        isinstance(node, sympy.Abs | sympy.sign) or (node.is_Pow and node.exp is S.Half) for node in nodes
+    ):
+        seeded += [(seed, (1,) * len(sizes)) for seed in _FAR_SEEDS]  # |x − 100| turns far out
+    for seed, step in seeded:
         yield World(
             seed, {(size, ()): Fraction(least[size] + more) for size, more in zip(sizes, step, strict=True)}
         )

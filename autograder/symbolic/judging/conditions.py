@@ -14,6 +14,7 @@ from autograder.symbolic.algebra.reals import Undefined, Unsure, Value
 from autograder.symbolic.calculus.expressions import Array, Index, free, free_indices, is_scalar, substitute
 from autograder.symbolic.calculus.normal import Number, Poly, is_positive, normal, tidy, written
 from autograder.symbolic.calculus.proof import numerator, ratio, vanishes
+from autograder.symbolic.calculus.region import EVERYWHERE, Region
 from autograder.symbolic.calculus.sampling import (
     Sample,
     Slot,
@@ -53,6 +54,7 @@ class Conditions:
     gaps: tuple[Expr, ...]  # each is zero, for every value of its free indices
     unknowns: tuple[Expr, ...]  # symbols and arrays
     are_declared: bool = False  # as the author gave them, and not under a student's supposition
+    region: Region = EVERYWHERE
 
     @property
     def are_scalar(self) -> bool:
@@ -64,7 +66,7 @@ class Conditions:
 
     def supposing(self, values: Mapping[Expr, Expr]) -> "Conditions":
         gaps, unknowns = (tuple(substitute(e, values) for e in part) for part in (self.gaps, self.unknowns))
-        return Conditions(gaps, unknowns)
+        return Conditions(gaps, unknowns, region=self.region)
 
     def bear_on(self, *exprs: Expr) -> bool:
         return any(unknown in free(expr) for expr in exprs for unknown in self.unknowns)
@@ -106,8 +108,8 @@ class Conditions:
         return False
 
     def settle(self, world: World) -> World:
-        """The world with its unknowns solved for. Raises `Undefined` if the solution there is not unique."""
-        return world.with_values(self._solution_in(world))
+        """A world with its unknowns solved for. Raises `Undefined` if the solution there is not unique."""
+        return self.region.placing(lambda drawn: drawn.with_values(self._solution_in(drawn)))(world)
 
     def _solution_in(self, world: World) -> dict[Slot, Value]:
         """Small solutions of the declared conditions serve every student, so none is charged for them."""
@@ -123,6 +125,7 @@ class Conditions:
         outcomes: list[bool] = []
         for world in reversed(list(itertools.islice(worlds([gap], self.sizes), _SMALL_WORLDS))):
             try:
+                world.limits = self.region.limits
                 slots = list(self._solution_in(world))
                 if len(slots) > 1 or not outcomes:
                     rows, slots = _linear_system((gap,), self.unknowns, world)
@@ -144,7 +147,7 @@ def _solved_for(poly: Poly, unknown: Expr) -> tuple[Expr, Expr] | None:
         if any(unknown in free(factor) for factor, _ in rest):
             return None
         by_power.setdefault(dict(monomial).get(unknown, 0), {})[rest] = number
-    if len(by_power) != 2 or not (is_positive(unknown) or by_power.keys() == {0, 1}):
+    if len(by_power) != 2 or not (is_positive(unknown) or by_power.keys() in ({0, 1}, {-1, 0})):
         return None
     (low, constant), (high, slope) = sorted(by_power.items(), key=lambda item: item[0])
     value = core.divide(core.minus(written(constant)), written(slope))
@@ -176,7 +179,7 @@ def _solution(conditions: Conditions) -> tuple[tuple[Expr, Expr], ...]:
 def _solved_world(
     conditions: Conditions, seed: int, fixed: frozenset[tuple[Slot, Value]]
 ) -> dict[Slot, Value] | None:
-    world = World(seed, dict(fixed))
+    world = World(seed, dict(fixed), conditions.region.limits)
     if solution := _solution(conditions):
         return {(unknown, ()): Sample(world)(value) for unknown, value in solution}
     rows, slots = _linear_system(conditions.gaps, conditions.unknowns, world)

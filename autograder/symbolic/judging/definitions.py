@@ -1,5 +1,6 @@
 """Which links define a name. A name may be defined before or after its use, on either side of the `=`."""
 
+import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +21,7 @@ from autograder.symbolic.meaning.values import Value
 from autograder.symbolic.notation.chains import Chain
 from autograder.symbolic.notation.grammar import Node
 from autograder.symbolic.notation.source import Unreadable
-from autograder.symbolic.notation.syntax import bare
+from autograder.symbolic.notation.syntax import NONE, bare
 from autograder.symbolic.notation.vocabulary import (
     BOLD,
     EQUALS,
@@ -44,6 +45,11 @@ class _Candidate(NamedTuple):
     is_plain_equals: bool
     place: Place
     definition: Definition
+
+
+def _rank(candidate: _Candidate) -> tuple[object, ...]:
+    """Primed names come last: whether u′ is new depends on u."""
+    return candidate.definition.pattern.name.count(PRIME), *candidate[:3]
 
 
 def find_definitions(chains: Sequence[Chain], scope: Scope) -> dict[Place, Definition]:
@@ -74,7 +80,7 @@ class _Finder:
             self._note_letters()
         self.scope.summed = {bound_letter(part) for part in self._parts if part.kind == "big"} - {""}
         restated = []
-        for candidate in sorted(self._candidates(), key=lambda candidate: candidate[:3]):
+        for candidate in sorted(self._candidates(), key=_rank):
             pattern, own = candidate.definition.pattern, self.scope.own
             earlier = next(
                 (each for each in own.get(pattern.name, ()) if _is_same(each.pattern, pattern)), None
@@ -132,11 +138,30 @@ class _Finder:
             return False
         if light in scope.given or light == "I" or (light == "δ" and len(pattern.letters) == 2):
             return False
-        if light.endswith(PRIME):  # the derivative of a known function is no new name, but A′ is
-            base = light.rstrip(PRIME)
-            is_scalar = any(each.parameters or not each.value.axes for each in scope.given.get(base, ()))
-            return not is_scalar and not any(each.pattern.parameters for each in scope.own.get(base, ()))
+        if light.endswith(PRIME):
+            return not self._has_derivative(light.rstrip(PRIME), bool(pattern.letters))
+        if scope.mean_behind(light) and any(map(scope.unknown_behind, _names_in([definition.body]))):  # λ = k̄
+            return False
         return not scope.unknown_behind(pattern.name)
+
+    def _has_derivative(self, name: str, is_entry: bool) -> bool:
+        """Whether a prime on the name is its derivative, and so makes no new name as A′ does."""
+        given, own = self.scope.given.get(name, []), self.scope.own.get(name, [])
+        if any(each.parameters or not each.value.axes for each in given):
+            return True
+        if any(each.pattern.parameters for each in own):
+            return True
+        reader = Reader(self.scope)
+        outcomes = [reader.outcome(each) for each in own]
+        for each in itertools.chain(*self.scope.own.values()):
+            each.outcome = None  # names that are entered later may change it
+        for value in (each.value for each in (*given, *outcomes) if isinstance(each, Meaning)):
+            with contextlib.suppress(Unreadable):
+                by = reader.sole_variable(value, (), NONE)
+                is_sought = by.body in self.scope.unknowns.values()
+                if by.is_scalar and (value.is_scalar or (is_entry and is_sought)):
+                    return True
+        return False
 
     def _takes_name_over(self, definition: Definition) -> bool:
         """Whether the student gives a name of the question a meaning of their own, rather than restating it.

@@ -12,7 +12,7 @@ from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
 from autograder.symbolic.algebra.reals import Undefined, Unsure, approximate
 from autograder.symbolic.calculus.expressions import free, free_indices, order
-from autograder.symbolic.calculus.normal import constant, normal
+from autograder.symbolic.calculus.normal import constant, normal, written
 from autograder.symbolic.calculus.proof import ratio
 from autograder.symbolic.calculus.sampling import Sample, World, sizes_in
 from autograder.symbolic.calculus.work import allowance, remembered
@@ -140,12 +140,19 @@ def _by_ratio(left: Term, right: Term) -> Diagnosis | None:
         return (
             Diagnosis("wrong_sign", "The two sides differ by their sign.") if constant(factor) == -1 else None
         )
+    if not all(part.is_Symbol and part.is_integer for part in free(written(factor))):
+        return None
     return Diagnosis("constant_factor", "The two sides differ by a constant factor.")
 
 
 @remembered
 def _fingerprints(gap: Expr) -> tuple[str, str] | None:
     """Digests of the gap's values at fixed points: as it is, and up to any constant factor."""
+    # A lost δ shows only where the indices agree.
+    return _digests(gap, spacing=1) or (_digests(gap, spacing=0) if len(free_indices(gap)) > 1 else None)
+
+
+def _digests(gap: Expr, spacing: int) -> tuple[str, str] | None:
     numbers = []
     indices = sorted(free_indices(gap), key=lambda each: (*map(order, each.range), order(each)))
     for seed in (1001, 1002, 1003):
@@ -154,7 +161,7 @@ def _fingerprints(gap: Expr) -> tuple[str, str] | None:
         try:
             for rank, each in enumerate(indices):
                 span = sample.span(each)
-                sample = Sample(world, {each: span[-1 - rank % len(span)]}, sample)
+                sample = Sample(world, {each: span[-1 - spacing * rank % len(span)]}, sample)
             numbers.append(float(approximate(sample(gap))))
         except (Undefined, Unsure, ArithmeticError, KeyError):
             continue

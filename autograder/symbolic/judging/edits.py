@@ -189,9 +189,11 @@ class _Editor:
             }.values():
                 if letter in self._free_letters(term):
                     summed = _node("big", _name(letter), NONE, NONE, term)
-                    yield self._edit(
-                        "lost_sum", f"Nothing sums over {letter} here. Is a Σ missing?", term, summed
-                    )
+                    message = f"Nothing sums over {letter} here. Is a Σ missing?"
+                    yield self._edit("lost_sum", message, term, summed)
+                    if term is self.side:  # one value stands for the mean
+                        mean = _node("frac", summed, _node("big", _name(letter), NONE, NONE, _ONE))
+                        yield self._edit("lost_sum", message, term, mean)
 
     def _inside_sum(self) -> Iterator[_Edit]:
         for node in self._of_kind("big"):
@@ -257,7 +259,14 @@ class _Editor:
         sizes = [_name(name) for name in self.scope.given if self.scope.is_size(name)][:1]
         for term, factor in itertools.product(self.terms, (_TWO, *sizes)):
             for new in (_node("mul", factor, term), _node("frac", term, factor)):
-                yield self._edit("constant_factor", "This is off by a constant factor.", term, new)
+                is_summed = any(part.kind in ("big", "sub") for part in term.walk())
+                if term is self.side:
+                    yield self._edit("constant_factor", "This is off by a constant factor.", term, new)
+                elif factor is _TWO or is_summed:
+                    yield self._edit("constant_factor", "Check the factor of this term.", term, new)
+                else:
+                    message = "How often is this term counted? A sum adds it once for each of its terms."
+                    yield self._edit("miscounted_term", message, term, new)
 
     def _exponents(self) -> Iterator[_Edit]:
         for node in self._of_kind("pow"):

@@ -16,6 +16,7 @@ from autograder.symbolic.algebra.reals import Undefined, Unsure, sign
 from autograder.symbolic.calculus.expressions import Array, as_scalar, free, is_scalar, order
 from autograder.symbolic.calculus.normal import normal
 from autograder.symbolic.calculus.proof import are_equal
+from autograder.symbolic.calculus.region import EVERYWHERE, Region
 from autograder.symbolic.calculus.sampling import Counterexample, counterexample
 from autograder.symbolic.calculus.work import allowance, budget, remembered
 from autograder.symbolic.judging.conditions import Conditions
@@ -153,11 +154,11 @@ def must_be_identity(left: Expr, right: Expr, conditions: Conditions) -> bool:
 
 
 @remembered
-def judge(left: Expr, right: Expr, conditions: Conditions | None, may_weaken: bool) -> Link:
+def judge(left: Expr, right: Expr, conditions: Conditions | None, may_weaken: bool, region: Region) -> Link:
     """With `may_weaken`, which is for claims about w*, an equation need only follow from the conditions."""
     if link := prove(left, right, conditions):
         return link
-    link = identity(left, right)
+    link = identity(left, right, region)
     if link.verdict is not Verdict.WRONG or conditions is None or not conditions.bear_on(left, right):
         return link
     if must_be_identity(left, right, conditions):
@@ -165,34 +166,54 @@ def judge(left: Expr, right: Expr, conditions: Conditions | None, may_weaken: bo
     try:
         return _as_condition(left, right, conditions, may_weaken) or link
     except (Undefined, Unsure):
-        return link if S.Zero not in (left, right) else UNDECIDED
+        return link if _looks_like_identity(left, right, conditions) else UNDECIDED
+
+
+def _looks_like_identity(left: Expr, right: Expr, conditions: Conditions) -> bool:
+    arrays = [{part for part in free(side) if type(part) is Array} for side in (left, right)]
+    return arrays[0] == arrays[1] and all(map(conditions.bear_on, (left, right)))
+
+
+def identity(left: Expr, right: Expr, region: Region = EVERYWHERE) -> Link:
+    """What holds everywhere needs no region, and a proof is likelier without one."""
+    link = _identity(left, right, EVERYWHERE)
+    if link.label == "not_equal" and (region := region.about(left, right)).facts:
+        return _identity(left, right, region)
+    return link
 
 
 @remembered
-def identity(left: Expr, right: Expr) -> Link:
+def _identity(left: Expr, right: Expr, region: Region) -> Link:
     if is_scalar(left) and is_scalar(right):
-        return _from_finding(
-            algebra.same_value(as_scalar(left), as_scalar(right), within=budget()), Role.IDENTITY
-        )
+        finding = algebra.same_value(as_scalar(left), as_scalar(region.guarded(right)), within=budget())
+        return _from_finding(finding, Role.IDENTITY)
     if is_proved_equal(left, right):
         return Link(Verdict.PROVED, Role.IDENTITY)
     try:
-        found = counterexample(left, right)
+        found = counterexample(left, right, region.placing(), region.sizes)
     except Undefined:
         return NO_VALUE
     return holding(Verdict.TESTED, Role.IDENTITY) if found is None else _refuted(found)
 
 
 @remembered
-def same_solutions(before: Statement, after: Statement, one_way: bool) -> Link:
+def same_solutions(before: Statement, after: Statement, one_way: bool, question: Conditions | None) -> Link:
     old, new = (
         [[(as_scalar(a), as_scalar(b)) for a, b in system] for system in each] for each in (before, after)
     )
-    finding = algebra.same_solutions(old, new, one_way=one_way, within=budget())
+    facts = question.region.about(*question.gaps).scalar_facts if question else []
+    finding = algebra.same_solutions(
+        old,
+        new,
+        one_way=one_way,
+        unknowns=question.unknowns if question else (),
+        given=[(need, as_scalar(expr)) for need, expr in facts],
+        within=budget(),
+    )
     return _from_finding(finding, Role.CONSEQUENCE if one_way else Role.CONDITION)
 
 
-def inequality(smaller: Expr, larger: Expr, conditions: Conditions | None) -> Link:
+def inequality(smaller: Expr, larger: Expr, conditions: Conditions | None, region: Region) -> Link:
     """An inequality is only tested, and a strict one only as ≤: people leave out "unless v = 0"."""
 
     def found(at_solution: bool) -> Counterexample | None:
@@ -200,7 +221,7 @@ def inequality(smaller: Expr, larger: Expr, conditions: Conditions | None) -> Li
             return counterexample(
                 smaller, larger, conditions.settle, conditions.sizes, lambda gap: sign(gap) > 0
             )
-        return counterexample(smaller, larger, refutes=lambda gap: sign(gap) > 0)
+        return counterexample(smaller, larger, region.placing(), region.sizes, lambda gap: sign(gap) > 0)
 
     try:
         point = found(False)
@@ -223,9 +244,9 @@ def _from_finding(finding: algebra.Finding, role: Role) -> Link:
 def _as_condition(left: Expr, right: Expr, conditions: Conditions, may_weaken: bool) -> Link | None:
     """The link judged as an equation for the unknowns. None if it has to be an identity after all."""
     if (found := counterexample(left, right, conditions.settle, conditions.sizes)) is not None:
-        arrays = [{part for part in free(side) if type(part) is Array} for side in (left, right)]
-        is_meant_as_identity = arrays[0] == arrays[1] and all(map(conditions.bear_on, (left, right)))
-        return None if is_meant_as_identity else _refuted(found, ", which solves the question's condition,")
+        if _looks_like_identity(left, right, conditions):
+            return None
+        return _refuted(found, ", which solves the question's condition,")
     gap = core.subtract(left, right)
     if len(conditions.gaps) > 1:
         return holding(Verdict.TESTED, Role.CONSEQUENCE)

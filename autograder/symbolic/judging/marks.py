@@ -38,17 +38,20 @@ def mark(
         wanted = _wanted(goal, progress.scope.unknowns)
         return Feedback(Label.MILESTONE_MISSED, wanted if lines else f"No formula was found. {wanted}")
 
-    def waiting(goal: Goal) -> Feedback:
-        return Feedback(missed(goal).label, f"This counts only after “{goal.milestone.name}”.")
+    def waiting(goal: Goal, what: str) -> Feedback:
+        why = missed(goal)
+        message = f"{what} only with the step “{goal.milestone.name}”, which is missing. {why.message}"
+        return why if is_blank else Feedback(why.label, message)
 
     parts = []
     for number, goal in enumerate(goals):
         # A result that the question states could have been copied, so it needs all that leads to it.
         before = range(number if goal.milestone.given else min(number, 1))
         lacking = [goals[at] for at in before if not (reached[at] or (at == 0 and has_begun))]
-        feedback = missed(goal) if not reached[number] else waiting(lacking[0]) if lacking else None
+        early = waiting(lacking[0], "You have this result, but it counts") if lacking else None
+        feedback = early if reached[number] else missed(goal)
         parts.append(CheckResult(goal.milestone.name, goal.milestone.points, feedback=feedback))
-    holds = slip or (None if reached[0] else waiting(goals[0]))
+    holds = slip or (None if reached[0] else waiting(goals[0], "This counts"))
     return (*parts, CheckResult(EVERY_LINE_HOLDS, holds_points, feedback=holds))
 
 

@@ -185,7 +185,7 @@ class Progress:
         yield partial(self._is_assembled, self.setting.goals[number])
         if not self.has_spoilt_derivative:
             yield from self._equation_checks(number)
-        yield from (partial(self._has_value, each, number, _agree) for each in self.sound)
+        yield from (partial(self._has_value, each, number, self._agree) for each in self.sound)
 
     def _has_value(self, equals: _Equals, number: int, are_equal: Callable[[Expr, Expr], bool]) -> bool:
         goal = self.setting.goals[number]
@@ -260,6 +260,5 @@ class Progress:
         ]
         return any(is_multiple(piece, rest) for rest in rests for piece in pieces if free(piece))
 
-
-def _agree(left: Expr, right: Expr) -> bool:
-    return links.identity(left, right).holds
+    def _agree(self, left: Expr, right: Expr) -> bool:
+        return links.identity(left, right, self.scope.region).holds

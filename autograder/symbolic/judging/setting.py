@@ -10,9 +10,13 @@ from sympy import Expr, Integer, Symbol
 
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
+from autograder.symbolic.algebra.domain import Condition, Need, is_always_met
 from autograder.symbolic.algebra.reals import Undefined
-from autograder.symbolic.calculus.expressions import Array, free, free_indices, index
+from autograder.symbolic.calculus.expressions import Array, as_scalar, free, free_indices, index, is_scalar
+from autograder.symbolic.calculus.normal import is_positive
+from autograder.symbolic.calculus.region import Region, needs_of
 from autograder.symbolic.calculus.work import allowance
+from autograder.symbolic.judging import ranges
 from autograder.symbolic.judging.conditions import Conditions
 from autograder.symbolic.meaning.indices import split_subscripts
 from autograder.symbolic.meaning.names import HIDDEN, UNDEFINED
@@ -23,7 +27,7 @@ from autograder.symbolic.notation.chains import Chain, read_chains
 from autograder.symbolic.notation.grammar import Node
 from autograder.symbolic.notation.source import Source, Unreadable
 from autograder.symbolic.notation.syntax import parse
-from autograder.symbolic.notation.vocabulary import BOLD, FUNCTIONS, shown
+from autograder.symbolic.notation.vocabulary import BOLD, FUNCTIONS, PRIME, shown
 from autograder.symbolic.problem import Milestone, Variant
 from autograder.symbolic.report import DeclarationError
 
@@ -90,6 +94,7 @@ def _sides(text: str, count: int, shape: str) -> list[Node]:
 class _Compiler:
     def __init__(self) -> None:
         self.scope = Scope()
+        self.bounds: list[tuple[str, ranges.Bound]] = []  # each with the text that declares it
 
     def setting(self, variant: Variant) -> Setting:
         steps = (
@@ -107,12 +112,15 @@ class _Compiler:
             with _blaming("aliases", full):
                 self.scope.aliases[self._known_name(short)] = self._known_name(full)
 
-        gaps = []
+        gaps, differentiated = [], set()
         for text in variant.conditions:
             with _blaming("conditions", text):
                 nodes = _sides(text, 2, "one equation")
                 gaps.append(core.subtract(*aligned(*self._values(nodes))[0]))
-        conditions = Conditions(tuple(gaps), tuple(self.scope.unknowns.values()), True) if gaps else None
+                differentiated |= _differentiated(nodes)
+        unknowns = tuple(self.scope.unknowns.values())
+        self.scope.region = self._region(self._needs(gaps, differentiated) if unknowns else [])
+        conditions = Conditions(tuple(gaps), unknowns, True, self.scope.region) if gaps else None
         if conditions and not all(map(conditions.bear_on, gaps)):
             raise DeclarationError(
                 "conditions", "Each condition must hold an unknown. Name them in `unknowns`."
@@ -151,30 +159,66 @@ class _Compiler:
                 is_positive = int(match[2]) > 0 or high.kind != "name"
                 size = Symbol(node.text, integer=True, **{"positive" if is_positive else "nonnegative": True})
                 self._give(node.text, Meaning(Value(size), frozenset(), is_symbol=True))
+                self.scope.sizes.add(node.text)
         last = self._values([high])[0].body
         for letter in re.findall("[a-z]", match[1]):
             self.scope.indices[letter] = index(letter, Integer(match[2]), last)
 
     def _declare_symbols(self, text: str) -> None:
-        for chain in _chains(text):
-            node, *rest = (parse(side.tokens) for side in chain.sides)
-            bound = [
-                (side.relation and side.relation.text, limit.text)
-                for side, limit in zip(chain.sides[1:], rest, strict=True)
-            ]
-            if not is_named(node) or bound not in ([], [(">", "0")], [("≥", "0")]):
-                raise Unreadable("List names with commas, as in “a, x_n, λ > 0”.")
-            name, subscripts = self.scope.split_label(node)
-            sign = {">": "positive", "≥": "nonnegative"}[bound[0][0] or ""] if bound else "real"
-            symbol = Symbol(shown(name), **{sign: True})
-            letters = [part.text for part in split_subscripts(subscripts, None)]
-            if missing := [letter for letter in letters if letter not in self.scope.indices]:
-                raise Unreadable(
-                    f"{missing[0]} has no range. Add it to `indices`, as in “{missing[0]} = 1..N”."
-                )
-            axes = [self.scope.indices[letter].called(f"@{at}") for at, letter in enumerate(letters)]
-            value = array_value(Array(symbol, *axes)) if axes else Value(symbol)
-            self._give(name, Meaning(value, frozenset(), is_symbol=True))
+        for item, is_whole in ranges.items(text):
+            for chain in _chains(item):
+                nodes, bounds = ranges.read_range(chain)
+                names = [node for node in nodes if is_named(node) and node.text not in ("π", "e")]
+                names = [node for node in names if not (bounds and self._is_declared(node))]
+                if not bounds or not (names or any(map(self._is_declared, nodes))):
+                    names = list(filter(is_named, nodes))
+                if not names and not bounds:
+                    raise Unreadable(ranges.HOW_TO_LIST)
+                for node in names:
+                    self._declare_symbol(node, ranges.sign_of(node, bounds), is_whole)
+                self.bounds += [(text, bound) for bound in bounds]
+
+    def _is_declared(self, node: Node) -> bool:
+        if not is_named(node):
+            return False
+        name, subscripts = self.scope.split_label(node)
+        return any(bool(each.value.axes) == bool(subscripts) for each in self.scope.given.get(name, ()))
+
+    def _declare_symbol(self, node: Node, sign: str, is_whole: bool) -> None:
+        name, subscripts = self.scope.split_label(node)
+        symbol = Symbol(shown(name), **dict.fromkeys([sign, *["integer"] * is_whole], True))
+        letters = [part.text for part in split_subscripts(subscripts, None)]
+        if missing := [letter for letter in letters if letter not in self.scope.indices]:
+            raise Unreadable(f"{missing[0]} has no range. Add it to `indices`, as in “{missing[0]} = 1..N”.")
+        axes = [self.scope.indices[letter].called(f"@{at}") for at, letter in enumerate(letters)]
+        value = array_value(Array(symbol, *axes)) if axes else Value(symbol)
+        self._give(name, Meaning(value, frozenset(), is_symbol=True))
+
+    def _region(self, needs: list[Condition]) -> Region:
+        """The declared ranges, and `needs`. A sign that a symbol carries is kept only beside other facts."""
+        facts = []
+        for text, (need, smaller, larger) in self.bounds:
+            with _blaming("symbols", text):
+                low, high = aligned(*self._values([smaller, larger]))[0]
+                facts.append((need, core.subtract(high, low)))
+        bounded = Region(tuple(fact for fact in facts + needs if not _is_carried(*fact)))
+        names = frozenset[Expr]().union(*(free(expr) for _, expr in bounded.facts))
+        region = Region(tuple(dict.fromkeys([*bounded.facts, *(f for f in facts if names & free(f[1]))])))
+        for owner, (least, most) in region.limits.items():
+            if least is not None and most is not None and least > most:
+                name = (owner.args[0] if owner.args else owner).name
+                raise DeclarationError("symbols", f"No value of {name} lies in its range. Widen it.", name)
+        return region
+
+    def _needs(self, gaps: list[Expr], differentiated: set[str]) -> list[Condition]:
+        """What the conditions and definitions need. A function counts only if it is differentiated."""
+        bodies = (
+            each.value.body
+            for name, meanings in self.scope.given.items()
+            for each in meanings
+            if not (each.is_symbol or each.is_shorthand) and (name in differentiated or not each.parameters)
+        )
+        return [need for body in (*gaps, *bodies) for need in needs_of(body)]
 
     def _known_name(self, text: str) -> str:
         [node] = _sides(text, 1, "one name")
@@ -230,6 +274,17 @@ class _Compiler:
                 subject = self._values([node])[0]
                 names.add(self._known_name(text.partition("^")[0].rstrip("²")))
         return Form(kind, frozenset(names), subject, ", ".join(texts))
+
+
+def _differentiated(nodes: list[Node]) -> set[str]:
+    parts = [part for node in nodes for part in node.walk()]
+    above = {leaf.text for part in parts if part.kind == "diff" for leaf in part.kids[0].walk()}
+    return above | {part.text.rstrip(PRIME) for part in parts if part.text.endswith(PRIME)}
+
+
+def _is_carried(need: Need, expr: Expr) -> bool:
+    """Whether the signs of the symbols say as much."""
+    return is_positive(expr) or (is_scalar(expr) and is_always_met(need, as_scalar(expr)))
 
 
 def _refuse_undeclared(uses: frozenset[str] | set[str]) -> None:

@@ -87,6 +87,14 @@ class Solver:
             return None
         solved = Solved(members, _statement(members), self.premise)
         link = self._verdict(solved.statement, one_way=steps[0].chain.arrow == "⇒")
+        if link.role is Role.CONDITION and (value := self._impossible_value(solved.statement)):
+            message = f"{value} lies outside what the question allows. Keep only the values that it does."
+            is_answer = is_last and steps[0].chain.arrow != "⇒"
+            link = (
+                Link(Verdict.WRONG, message=message, label="gained_solution")
+                if is_answer
+                else replace(link, role=Role.CONSEQUENCE, message=message)
+            )
         for step, at in members:
             if at is not None:
                 step.settled[at] = link
@@ -104,7 +112,9 @@ class Solver:
                 return None
             if self.conditions is None and self._is_next_equation(step, is_last):
                 return at
-            if not links.identity(left.body, right.body).holds or (left.other_sign and right.other_sign):
+            if not links.identity(left.body, right.body, self.judge.scope.region).holds or (
+                left.other_sign and right.other_sign
+            ):
                 if self.conditions is None:
                     return at if self._is_free_equation(step, at, is_last) else None
                 is_equation = self.conditions.bear_on(left.body, right.body)
@@ -153,14 +163,24 @@ class Solver:
             equations = [equation for system in statement for equation in system]
             is_identity = len(equations) == 1 and links.is_proved_equal(*equations[0])
             return Link(Verdict.PROVED, Role.IDENTITY) if is_identity else START
-        link = links.same_solutions(premise, statement, False)
+        link = links.same_solutions(premise, statement, False, self.conditions)
         is_system = self.conditions is not None and len(self.conditions.gaps) > 1
         if not link.holds and link.label != "lost_solution" and (one_way or is_system):
-            link = links.same_solutions(premise, statement, True)
+            link = links.same_solutions(premise, statement, True, self.conditions)
         if self.conditions is None:
             return link
         message = link.message.replace("the one before", "the question's")
         return replace(link, message=message.replace("The line before", "The question's equation"))
+
+    def _impossible_value(self, statement: Statement) -> str:
+        """A listed value of an unknown that is out of range. Equations are compared only within the range."""
+        if self.conditions is None or not (len(statement) > 1 or self.conditions.region.facts):
+            return ""
+        for system in statement:
+            named = [side for pair in system for side in pair if side in self.conditions.unknowns]
+            if named and links.same_solutions((system,), (), True, self.conditions).holds:
+                return f"{'One' if len(statement) > 1 else 'This'} value of {named[0].name}"
+        return ""
 
     def _choose_signs(self, step: Step) -> None:
         """In `x = 1 ± 2 = 3 or −1`, the 3 need only be one of the two values."""

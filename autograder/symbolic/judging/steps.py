@@ -136,8 +136,11 @@ def entries(left: Term, right: Term) -> tuple[Expr, Expr]:
 class StepJudge:
     """Judges chains in one scope, against one set of conditions."""
 
-    def __init__(self, scope: Scope, conditions: Conditions | None) -> None:
-        self.scope, self.conditions = scope, conditions
+    def __init__(self, scope: Scope, conditions: Conditions | None, is_solving: bool) -> None:
+        self.scope = scope
+        # Equations for scalars are the solver's to judge. Only inequalities need their conditions here.
+        self.conditions = None if is_solving else conditions
+        self.at_solution = conditions
 
     def read(self, chain: Chain, readings: Readings = PLAINLY, head: Node | None = None) -> Step:
         first, *others = parsed(chain, readings[0].short_operators)
@@ -217,7 +220,11 @@ class StepJudge:
                 sides, conditions = (first, second), conditions and conditions.supposing(supposition.values)
             if relation not in EQUALS:
                 smaller, larger = sides if relation in "<≤" else sides[::-1]
-                return None if proof_only else links.inequality(smaller, larger, conditions)
+                return (
+                    None
+                    if proof_only
+                    else links.inequality(smaller, larger, conditions or self.at_solution, self.scope.region)
+                )
             if conditions and DERIVATIVE in left.uses & right.uses and conditions.are_two_of(*sides):
                 return Link(Verdict.PROVED, Role.CONSEQUENCE)  # ∂S/∂a = ∂S/∂b = 0
             if (excused := self._excused(left.uses | right.uses, *sides)) is not None:
@@ -228,7 +235,7 @@ class StepJudge:
                 return link
             if supposition is None:  # a counterexample must give the values of the sides as they are written
                 sides = entries(left.as_written(), right.as_written())
-            return links.judge(*sides, conditions, may_weaken)
+            return links.judge(*sides, conditions, may_weaken, self.scope.region)
         except Mismatch:
             nouns = [term.value.noun for term in (left, right) if term.value]
             other = "one of another size" if nouns[0] == nouns[1] else nouns[1]

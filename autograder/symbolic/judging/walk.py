@@ -55,7 +55,7 @@ class Walk:
         self.setting, self.scope = setting, setting.scope.for_one_text()
         conditions = setting.conditions
         is_solving = self.scope.is_free or (conditions is not None and conditions.are_scalar)
-        self.judge = StepJudge(self.scope, None if is_solving else conditions)
+        self.judge = StepJudge(self.scope, conditions, is_solving)
         self.solver = Solver(self.judge, conditions) if is_solving else None
         self.chains = standard_chains(chains, self.scope, is_solving)
         self.definitions: dict[Place, Definition] = {}

@@ -73,6 +73,8 @@ class Names(ABC):
             return [*map(self._defined, own), *given]
         if unknown := self.scope.unknown_behind(name):
             return self.scope.given[unknown]
+        if mean := self.scope.mean_behind(light):
+            return [mean]
         plain_name = light.rstrip(HAT + BAR + STAR)  # ŷ is y, but x̄ is not x
         return (
             [each for each in self.meanings(plain_name) if each.parameters or each.is_shorthand]

@@ -6,13 +6,26 @@ from typing import NamedTuple
 
 from sympy import Expr
 
-from autograder.symbolic.calculus.expressions import Array, Index
+from autograder.symbolic.algebra import core
+from autograder.symbolic.calculus.expressions import Array, Index, Total, fresh
+from autograder.symbolic.calculus.normal import count, written
+from autograder.symbolic.calculus.region import EVERYWHERE, Region
 from autograder.symbolic.meaning.values import Value
 from autograder.symbolic.notation.grammar import Node
 from autograder.symbolic.notation.printer import plain
 from autograder.symbolic.notation.source import Unreadable
 from autograder.symbolic.notation.syntax import bare
-from autograder.symbolic.notation.vocabulary import BEST, BOLD, HAT, INDEX_LETTERS, MARKS, STAR, TILDE, marked
+from autograder.symbolic.notation.vocabulary import (
+    BAR,
+    BEST,
+    BOLD,
+    HAT,
+    INDEX_LETTERS,
+    MARKS,
+    STAR,
+    TILDE,
+    marked,
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +71,8 @@ class Scope:
     given: dict[str, list[Meaning]] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     unknowns: dict[str, Expr] = field(default_factory=dict)
+    sizes: set[str] = field(default_factory=set)  # the names in the ranges of indices
+    region: Region = EVERYWHERE
     free_index: Index | None = None  # the index of the question's condition, which other letters stand in for
     is_free: bool = False  # there is no question, so every letter is a variable
     own: dict[str, list[Definition]] = field(default_factory=dict)
@@ -74,9 +89,7 @@ class Scope:
         return letter in self.indices or (is_usual and letter not in self.given and letter not in self.own)
 
     def is_size(self, name: str) -> bool:
-        return any(
-            meaning.is_symbol and meaning.value.body.is_integer for meaning in self.given.get(name, ())
-        )
+        return name in self.sizes
 
     def unknown_behind(self, name: str) -> str | None:
         """The unknown that a name such as w*, ŵ or W stands for."""
@@ -87,6 +100,16 @@ class Scope:
             alike = letters.lower().replace("ω", "w")
             letters = alike if type(self.unknowns.get(alike)) is Array else letters
         return letters if letters in self.unknowns else None
+
+    def mean_behind(self, name: str) -> Meaning | None:
+        """A bar on a vector of data, unless it is defined otherwise, is its mean."""
+        base = name.removesuffix(BAR)
+        for each in self.given.get(base, ()) if base != name and base not in self.unknowns else ():
+            if each.is_symbol and len(each.value.axes) == 1:
+                bound = fresh(*each.value.axes[0].range, ())
+                mean = core.divide(Total(each.value.at(bound).body, bound), written(count(bound)))
+                return Meaning(Value(mean), each.uses)
+        return None
 
     def split_label(self, node: Node) -> tuple[str, tuple[Node, ...]]:
         """The name in a `name` or `sub` node, with any label as in S_xx, and the subscripts that remain."""

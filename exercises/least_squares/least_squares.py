@@ -211,7 +211,8 @@ exercise_1_1 = r"""
 def normal_equations(x, t, degree):
     """Return the pair (A, T) of the normal equations for a polynomial of this degree.
 
-    x and t are flat NumPy arrays of floats, equally long; degree is a whole number, 0 or more.
+    x and t are flat NumPy arrays of floats, equally long; degree is a whole number, 0 or more,
+    and there may be fewer points than weights.
     A[i, j] is the sum over the points of x to the power i + j, and T[i] is the sum of x to the
     power i, times t, for i and j from 0 to degree. So A is square, with degree + 1 rows, and
     T is flat, with degree + 1 entries. Both are sums, not means.

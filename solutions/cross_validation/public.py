@@ -1,6 +1,7 @@
 """How folds are judged, and the small models and losses that the checks pass to your functions."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from autograder.results import Label
 
 Predictor = Callable[[Any], Any]
 Fit = Callable[[Any, Any], Predictor]
+Partition = frozenset[tuple[int, ...]]
 
 NO_SHUFFLE = (
     "The folds are not random: they follow the order of the data. Shuffle all the indices with `rng` "
@@ -63,24 +65,26 @@ def _as_lists(value: Any) -> Any:
     return [_as_lists(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def require_randomness(answer: Callable[..., Any], n: int, k: int, seeds: tuple[int, ...]) -> None:
-    def draw(seed: int) -> frozenset[tuple[int, ...]]:
-        call = Call(n, k, np.random.default_rng(seed))
-        returned = answer(*call.args)
-        valid_folds(call, returned)
-        return frozenset(tuple(sorted(fold)) for fold in _as_lists(returned))
+def drawn_folds(answer: Callable[..., Any], n: int, k: int, seed: int) -> Partition:
+    call = Call(n, k, np.random.default_rng(seed))
+    returned = answer(*call.args)
+    valid_folds(call, returned)
+    return frozenset(tuple(sorted(fold)) for fold in _as_lists(returned))
 
-    drawn = [draw(seed) for seed in seeds]
+
+def require_randomness(answer: Callable[..., Any], n: int, k: int, seeds: tuple[int, ...]) -> list[Partition]:
+    drawn = [drawn_folds(answer, n, k, seed) for seed in seeds]
     # A run of neighbours, or every k-th point, has next to no variety in its gaps.
-    if all(len(set(np.diff(fold))) <= 2 for folds in drawn for fold in folds):
+    if len({b - a for folds in drawn for fold in folds for a, b in pairwise(fold)}) <= 3:
         raise Wrong(NO_SHUFFLE, label="no_shuffle", expected="folds with points from all over the data")
-    if len(set(drawn)) == 1 or draw(seeds[0]) != drawn[0]:
+    if len(set(drawn)) == 1 or drawn_folds(answer, n, k, seeds[0]) != drawn[0]:
         raise Wrong(RNG_IGNORED, label="rng_ignored", expected="folds that depend on rng alone")
+    return drawn
 
 
 def folds_follow_rng(answer: Callable[..., Any]) -> None:
     """The folds are random, and rng decides them."""
-    require_randomness(answer, 36, 3, seeds=(1, 2, 3))
+    require_randomness(answer, 48, 4, seeds=(1, 2))
 
 
 def fit_mean(x: Any, t: Any) -> Predictor:

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.polynomial import polynomial as P
 from numpy.random import Generator, default_rng
 
-from autograder.questions import Call, code
+from autograder.questions import Call, Wrong, code
 
 from .public import (
     Fit,
+    Partition,
     Predictor,
+    drawn_folds,
     fit_mean,
     fit_nearest,
     folds_follow_rng,
@@ -85,20 +87,42 @@ k_fold_indices.example_property(folds_follow_rng)
 
 @k_fold_indices.hidden
 def remainders_of_every_size() -> Calls:
-    for n, k in ((21, 5), (23, 4), (9, 6), (47, 10)):
+    for n, k in ((23, 4), (9, 6), (117, 10)):
         yield Call(n, k, default_rng(n))
 
 
 @k_fold_indices.hidden
 def from_two_folds_to_one_fold_a_point() -> Calls:
-    for n, k in ((2, 2), (13, 2), (8, 8), (8, 7), (40, 5)):
+    for n, k in ((2, 2), (13, 2), (8, 8), (40, 5)):
         yield Call(n, k, default_rng(n))
 
 
 @k_fold_indices.hidden_property
-def other_seeds(answer: Callable[..., Any]) -> None:
-    """Other seeds give other folds, and the same seed the same ones."""
-    require_randomness(answer, 50, 4, seeds=(41, 97, 230))
+def every_partition_is_possible(answer: Callable[..., Any]) -> None:
+    """Any point may share a fold with any other, or be the one left over."""
+    # Both searches end as soon as they are satisfied. A fair shuffle outlasts one less than once in 10^12.
+    first = require_randomness(answer, 41, 21, seeds=(41, 97))
+    others = (drawn_folds(answer, 41, 21, seed) for seed in range(100, 116))
+    if not (well_mixed(*first) or any(map(well_mixed, others, others))):
+        message = (
+            "The indices are only partly shuffled: some stay together, apart or in place whatever the "
+            "seed. Shuffle all n of them in one go, the remainder included."
+        )
+        raise Wrong(message, label="partly_shuffled")
+    partitions = set()
+    for seed in range(80):
+        partitions.add(drawn_folds(answer, 3, 2, seed))
+        if len(partitions) == 3:
+            return
+    message = "Some index never ends up in the smaller fold, whatever the seed. Shuffle all of 0 to n - 1."
+    raise Wrong(message, label="point_never_moves")
+
+
+def well_mixed(one: Partition, other: Partition) -> bool:
+    """Whether two random ways to put 41 points in 20 pairs and one single fold could look like these."""
+    across_the_middle = sum(fold[0] <= 20 < fold[-1] for fold in [*one, *other])
+    widest = max(fold[-1] - fold[0] for fold in one | other)
+    return 14 <= across_the_middle <= 27 and widest > 25 and len(one & other) <= 3
 
 
 @code(
@@ -148,22 +172,23 @@ def points_that_share_their_x() -> Calls:
 
 @cv_loss.hidden
 def noisy_curves_and_unequal_folds(rng: Generator) -> Calls:
-    yield Call(*noisy(rng, [1, 2, -3], 13), 2, dealt(rng, 4, 5, 4))
-    yield Call(*noisy(rng, [0, -2, 0, 4], 23), 5, dealt(rng, 8, 7, 8))
+    x, t = noisy(rng, [1, 2, -3], 13)
+    yield Call(x, 1e-3 * t, 2, dealt(rng, 4, 5, 4))
+    yield Call(*noisy(rng, [0, -2, 0, 4], 63), 9, dealt(rng, 21, 20, 22))
 
 
 @cv_loss.hidden
 def negative_and_repeated_x(rng: Generator) -> Calls:
     x = floats(-2, -2, -1, -1, 0, 0, 0.5, 1.5, 1.5)
-    yield Call(x, rng.normal(size=9), 2, folds_of([7, 0, 2], [4, 1, 6], [3, 8, 5]))
+    yield Call(x, rng.normal(0, 1e6, 9), 2, folds_of([7, 0, 2], [4, 1, 6], [3, 8, 5]))
     yield Call(x, np.round(x**2), 1, folds_of([0, 4], [8, 2, 5, 1], [6, 3, 7]))
 
 
 @cv_loss.hidden
 def degree_zero_and_one_fold_a_point(rng: Generator) -> Calls:
     """Degree 0, and one fold a point."""
-    yield Call(*noisy(rng, [3], 7), 0, dealt(rng, 2, 3, 2))
-    yield Call(*noisy(rng, [1, -2], 4), 1, dealt(rng, 1, 1, 1, 1))
+    yield Call(*noisy(rng, [3], 9), 0, dealt(rng, 2, 1, 1, 2, 1, 1, 1))
+    yield Call(floats(1, -2, 1, 0), floats(3, 0, 3, -1), 1, dealt(rng, 1, 1, 1, 1))
 
 
 @code(
@@ -185,6 +210,9 @@ def select_degree(x: Array, t: Array, degrees: list[int], folds: Folds) -> int:
 
 SIX_X = floats(0, 1, 2, 3, 4, 5)
 THREE_PAIRS = folds_of([0, 3], [1, 4], [2, 5])
+# With the targets that go with these, other ways to leave points out or to add up errors pick other winners.
+TWELVE_X = floats(1, -2, 0, -1, 2, 1, -1.5, 0.5, 0, 1.5, -0.5, -1)
+UNEVEN_FOLDS = folds_of([0], [7, 2, 4, 11], [5, 1, 10], [3, 9, 8, 6])
 
 
 @select_degree.example
@@ -208,17 +236,24 @@ def trends_of_several_degrees(rng: Generator) -> Calls:
 
 @select_degree.hidden
 def unsorted_candidates_with_gaps(rng: Generator) -> Calls:
-    yield Call(*noisy(rng, [2], 9), [4, 0], dealt(rng, 3, 3, 3))
+    yield Call(*noisy(rng, [2], 12), [4, 0], dealt(rng, 6, 6))
     yield Call(*noisy(rng, [1, 0, -9, 0, 9], 18), [4, 1], dealt(rng, 6, 6, 6))
 
 
 @select_degree.hidden
 def ties_and_close_contests(rng: Generator) -> Calls:
     yield Call(np.linspace(-1, 1, 12), np.zeros(12), [5, 3, 4], dealt(rng, 6, 6))
-    yield Call(*noisy(rng, [0, 1, 5], 8), [2, 1], dealt(rng, 4, 4))
+    yield Call(TWELVE_X, 2**-10 * floats(-2, 7, 4, 7, 9, 0, 8, 1, -9, 7, -7, 9), [1, 3, 2], UNEVEN_FOLDS)
     # Only the sum over all the points picks this winner: a mean within folds, or one fold alone, does not.
     t = floats(5, 0, -4, 3, 6, -3, 5, 8)
     yield Call(np.arange(-3.0, 5), t, [2, 1], folds_of([2, 5], [0, 3, 4, 6], [1, 7]))
+
+
+@select_degree.hidden
+def huge_and_ordinary_losses_that_rise_and_fall_again() -> Calls:
+    # Degree 3, which is not on offer, would beat them all.
+    yield Call(TWELVE_X, 1e6 * floats(-6, -3, 2, 4, -7, -8, 6, 4, 4, -5, -8, 8), [0, 1, 2, 4], UNEVEN_FOLDS)
+    yield Call(TWELVE_X, floats(-3, -7, 5, -5, -8, 4, 0, 4, 7, 8, 5, 5), [0, 1, 2], UNEVEN_FOLDS)
 
 
 @code(
@@ -263,8 +298,9 @@ def fit_slope(x: Any, t: Any) -> Predictor:
     return lambda x: slope * np.asarray(x)
 
 
-def mean_absolute_loss(predicted: Any, actual: Any) -> float:
-    return float(np.mean(np.abs(np.subtract(predicted, actual))))
+def mean_overshoot(predicted: Any, actual: Any) -> float:
+    """A loss may be negative, as a log-likelihood often is."""
+    return float(np.mean(np.subtract(predicted, actual)))
 
 
 def share_wrong(predicted: Any, actual: Any) -> float:
@@ -273,16 +309,18 @@ def share_wrong(predicted: Any, actual: Any) -> float:
 
 @cross_validate.hidden
 def other_models_and_losses(rng: Generator) -> Calls:
-    yield Call(fit_slope, mean_absolute_loss, *noisy(rng, [1, 2], 11), dealt(rng, 4, 3, 4))
+    x, t = noisy(rng, [1, 2], 12)
+    yield Call(fit_slope, mean_overshoot, x, 1e9 * t, dealt(rng, 5, 7))
     classes = floats(0, 0, 1, 0, 1, 1, 2, 2, 1, 2)
-    yield Call(fit_nearest, share_wrong, np.sort(rng.normal(size=10)), classes, dealt(rng, 3, 4, 3))
+    yield Call(fit_nearest, share_wrong, np.sort(rng.normal(size=10)), classes, dealt(rng, 4, 6))
 
 
 @cross_validate.hidden
 def repeated_x_and_a_loss_that_minds_the_order(rng: Generator) -> Calls:
     x = floats(-2, -2, -1, -1, 0.5, 0.5, 3)
-    yield Call(fit_slope, worst_shortfall, x, rng.normal(2, 1, 7), folds_of([6, 0, 2], [1, 4], [5, 3]))
-    yield Call(fit_mean, squared_loss, x, rng.normal(size=7), dealt(rng, 3, 4))
+    yield Call(fit_slope, worst_shortfall, x, rng.normal(2, 1, 7), folds_of([6, 1, 2], [0], [5, 3, 4]))
+    # The two folds have the same loss, which is tiny.
+    yield Call(fit_mean, squared_loss, x[:4], 1e-3 / 3 * floats(1, 1, 4, 4), folds_of([1, 0], [2, 3]))
 
 
 @code(
@@ -333,13 +371,22 @@ def alternating(count: int) -> Folds:
     return [np.arange(start, 2 * count, 2) for start in (0, 1)]
 
 
+def negative_loss(predicted: Any, actual: Any) -> float:
+    return squared_loss(predicted, actual) - 3e-4
+
+
 @select_network.hidden
-def networks_that_are_too_small_or_too_large(rng: Generator) -> Calls:
-    yield Call(staircase, squared_loss, *steps(rng, 9), [(1, 4), (2, 3), (3, 3)], alternating(9))
-    yield Call(staircase, mean_absolute_loss, *steps(rng, 5), [(1, 5), (2, 5)], alternating(5))
+def uneven_network_losses() -> Calls:
+    """Losses that rise and fall again: huge ones, and tiny negative ones that differ only a little."""
+    # On these targets, another loss or other folds pick other winners.
+    folds = folds_of([0, 3, 5], [1, 2, 4, 6, 7])
+    huge, tiny = 1e12 * floats(4, 5, 6, 3, 2, 7, -6, -5), 2**-10 * floats(-2, -8, 6, 0, 4, -2, 8, 4)
+    yield Call(staircase, worst_shortfall, EIGHT_X, huge, [(1, 2), (1, 3), (3, 2)], folds)
+    yield Call(staircase, negative_loss, EIGHT_X, tiny, [(1, 1), (1, 2), (2, 2)], folds)
 
 
 @select_network.hidden
 def ties_between_deep_and_wide_networks(rng: Generator) -> Calls:
-    yield Call(staircase, squared_loss, *steps(rng, 8), [(1, 8), (3, 2)], alternating(8))
+    x, t = steps(rng, 8)
+    yield Call(staircase, squared_loss, x, 1e9 * t, [(1, 8), (3, 2), (1, 2)], alternating(8))
     yield Call(staircase, squared_loss, steps(rng, 3)[0], np.zeros(6), [(2, 3), (3, 2)], alternating(3))

@@ -25,7 +25,13 @@ def scattered(rng: Generator, size: int, low: float = -2, high: float = 2) -> tu
 
 
 def repeated(rng: Generator) -> tuple[Array, Array]:
-    return rng.permutation(floats(-2, -2, -1, 0, 0, 0, 0.5, 1.5, 1.5)), rng.normal(size=9)
+    """Points that share their x, two that are alike in full, and a target of zero."""
+    order = rng.permutation(9)
+    t = np.append(rng.normal(size=6), [0, -1.25, -1.25])
+    return floats(-2, -2, -1, 0, 0, 0, 0.5, 1.5, 1.5)[order], t[order]
+
+
+REPEATED_WEIGHTS = floats(0, 1.5, 0, -2, 1.5, 0)
 
 
 @code(
@@ -64,15 +70,16 @@ def parabolas() -> Calls:
 
 
 @predict.hidden
-def higher_degrees(rng: Generator) -> Calls:
-    for degree, size in ((3, 12), (4, 5), (11, 7)):
-        yield Call(rng.normal(size=degree + 1), rng.uniform(0, 2, size))
+def higher_degrees_and_very_small_or_large_values(rng: Generator) -> Calls:
+    yield Call(rng.normal(0, 1e-9, 4), rng.uniform(0, 2e3, 12))
+    yield Call(rng.normal(0, 1e9, 5), rng.uniform(0, 2e-3, 5))
+    yield Call(rng.normal(size=22), rng.uniform(0, 1.2, 7))
 
 
 @predict.hidden
 def negative_zero_and_repeated_x(rng: Generator) -> Calls:
-    """Negative, zero and repeated x, in no order."""
-    for w in (rng.normal(size=4), floats(0, 1.5, 0, -2, 0)):
+    """Negative, zero and repeated x and weights, in no order."""
+    for w in (rng.normal(0, 1e-3, 4), REPEATED_WEIGHTS):
         yield Call(w, repeated(rng)[0])
 
 
@@ -141,16 +148,17 @@ def four_or_five_points_and_a_parabola() -> Calls:
 
 @residuals.hidden
 @sum_of_squares_error.hidden
-def curves_of_several_degrees(rng: Generator) -> Calls:
-    for degree, size in ((1, 25), (3, 4), (6, 10)):
-        yield Call(rng.normal(size=degree + 1), *scattered(rng, size, 0, 1.5))
+def curves_of_several_degrees_and_sizes(rng: Generator) -> Calls:
+    for degree, size, scale in ((1, 120, 1e6), (3, 4, 3e-5), (12, 10, 1)):
+        x, t = scattered(rng, size, 0, 1.2)
+        yield Call(rng.normal(0, scale, degree + 1), x, scale * t)
 
 
 @residuals.hidden
 @sum_of_squares_error.hidden
-def negative_and_repeated_x(rng: Generator) -> Calls:
-    for degree in (2, 3):
-        yield Call(rng.normal(size=degree + 1), *repeated(rng))
+def negative_and_repeated_x_and_weights(rng: Generator) -> Calls:
+    for w in (rng.normal(size=3), REPEATED_WEIGHTS):
+        yield Call(w, *repeated(rng))
 
 
 @residuals.hidden
@@ -173,7 +181,8 @@ def a_constant_a_single_point_or_a_perfect_fit(rng: Generator) -> Calls:
 def normal_equations(x: Array, t: Array, degree: int) -> tuple[Array, Array]:
     """Return the pair (A, T) of the normal equations for a polynomial of this degree.
 
-    x and t are flat NumPy arrays of floats, equally long; degree is a whole number, 0 or more.
+    x and t are flat NumPy arrays of floats, equally long; degree is a whole number, 0 or more,
+    and there may be fewer points than weights.
     A[i, j] is the sum over the points of x to the power i + j, and T[i] is the sum of x to the
     power i, times t, for i and j from 0 to degree. So A is square, with degree + 1 rows, and
     T is flat, with degree + 1 entries. Both are sums, not means.
@@ -230,7 +239,7 @@ def points_that_no_curve_of_the_degree_passes_through() -> Calls:
 @normal_equations.hidden
 @fit_polynomial.hidden
 def noisy_points_at_several_degrees(rng: Generator) -> Calls:
-    for degree, size in ((1, 20), (3, 12), (4, 15)):
+    for degree, size in ((1, 120), (3, 12), (4, 15)):
         yield Call(*scattered(rng, size, 0, 2), degree)
 
 
@@ -250,9 +259,16 @@ def degree_zero_or_as_many_weights_as_points(rng: Generator) -> Calls:
     yield Call(floats(1.5, -1, 0.25, 2), rng.normal(size=4), 3)
 
 
+@normal_equations.hidden
+def fewer_points_than_weights_and_very_small_or_large_values(rng: Generator) -> Calls:
+    yield Call(*scattered(rng, 3, -1, 1), 9)
+    yield Call(floats(0.02), floats(-3e-3), 1)
+    yield Call(rng.uniform(10, 400, 5), rng.normal(0, 1e6, 5), 2)
+
+
 @fit_polynomial.hidden
 def high_degrees_and_very_small_or_large_values(rng: Generator) -> Calls:
     yield Call(np.linspace(-1, 1, 14), rng.normal(size=14), 9)
     yield Call(np.linspace(0, 1, 10), rng.normal(size=10), 5)
-    yield Call(np.linspace(0, 0.1, 8), rng.normal(0, 1e-3, 8), 2)
-    yield Call(np.linspace(-20, 40, 8), rng.normal(0, 100, 8), 2)
+    yield Call(np.linspace(0, 0.1, 8), rng.normal(0, 1e6, 8), 2)
+    yield Call(np.linspace(-20, 40, 8), rng.normal(0, 1e-6, 8), 2)

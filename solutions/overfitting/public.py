@@ -39,33 +39,38 @@ def valid_split(call: Call, returned: Any, expected: Any = None) -> None:
         if sizes[0] + sizes[2] == len(x):
             raise wrong("wrong_sizes", "The test set should have exactly n_test points.")
     all_x, all_t = np.concatenate(parts[::2]), np.concatenate(parts[1::2])
-    if sizes[::2] != sizes[1::2] or sorted(all_x) != sorted(x):
+    if sizes[::2] != sizes[1::2] or not np.array_equal(np.sort(all_x), np.sort(x)):
         message = (
             "Some points are lost or used twice. Each belongs in exactly one set: pick positions, "
             "without replacement, rather than values, which may repeat."
         )
         raise wrong("points_lost_or_repeated", message)
-    if sorted(zip(all_x, all_t, strict=True)) != sorted(zip(x, t, strict=True)):
+    if not np.array_equal(all_t[np.lexsort((all_t, all_x))], t[np.lexsort((t, x))]):
         message = "Targets have been parted from their x. Reorder x and t with the same indices."
         raise wrong("pairs_broken", message)
 
 
-def require_randomness(answer: Callable[..., Any], size: int, n_test: int, seeds: tuple[int, ...]) -> None:
-    def test_set(seed: int) -> tuple[float, ...]:
-        x = np.arange(float(size))
-        call = Call(x, 10 * x, n_test, np.random.default_rng(seed))
-        returned = answer(*call.args)
-        valid_split(call, returned)
-        return tuple(sorted(returned[2]))
+def drawn_test_set(answer: Callable[..., Any], size: int, n_test: int, seed: int) -> tuple[float, ...]:
+    """The positions of the points that the answer holds out."""
+    x = np.arange(float(size))
+    call = Call(x, 10 * x, n_test, np.random.default_rng(seed))
+    returned = answer(*call.args)
+    valid_split(call, returned)
+    return tuple(np.sort(returned[2]).tolist())
 
-    drawn = [test_set(seed) for seed in seeds]
+
+def require_randomness(
+    answer: Callable[..., Any], size: int, n_test: int, seeds: tuple[int, ...]
+) -> list[tuple[float, ...]]:
+    drawn = [drawn_test_set(answer, size, n_test, seed) for seed in seeds]
     # A run of neighbours, or every third point, has next to no variety in its gaps.
     if all(len(set(np.diff(points))) <= 2 for points in drawn):
         raise Wrong(NO_SHUFFLE, label="no_shuffle", expected="test points from all over the data")
-    if len(set(drawn)) == 1 or test_set(seeds[0]) != drawn[0]:
+    if len(set(drawn)) == 1 or drawn_test_set(answer, size, n_test, seeds[0]) != drawn[0]:
         raise Wrong(RNG_IGNORED, label="rng_ignored", expected="a split that depends on rng alone")
+    return drawn
 
 
 def split_follows_rng(answer: Callable[..., Any]) -> None:
     """The split is random, and rng decides it."""
-    require_randomness(answer, 60, 20, seeds=(1, 2, 3))
+    require_randomness(answer, 90, 30, seeds=(1, 2))

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.polynomial import polynomial as P
 from numpy.random import Generator, default_rng
 
-from autograder.questions import Call, code
+from autograder.questions import Call, Wrong, code
 
-from .public import require_randomness, split_follows_rng, valid_split
+from .public import drawn_test_set, require_randomness, split_follows_rng, valid_split
 
 Array = np.ndarray
 Calls = Iterator[Call]
@@ -25,6 +25,12 @@ def noisy_split(rng: Generator, trend: list[float], n_train: int, n_test: int) -
     x_train, x_test = rng.permutation(np.linspace(-1, 1, n_train)), rng.uniform(-1.1, 1.1, n_test)
     t_train, t_test = (P.polyval(x, trend) + rng.normal(0, 0.3, len(x)) for x in (x_train, x_test))
     return x_train, t_train, x_test, t_test
+
+
+def uneven_split(t_train: Array, t_test: Array, scale: float) -> Split:
+    """Repeated x, with targets on which other measures of error would pick other winners."""
+    x_train, x_test = floats(1, -2, 0, -1, 2, 1, -1.5, 0.5), floats(-1, 1.5, 0, 1.5, -0.5)
+    return x_train, scale * t_train, x_test, scale * t_test
 
 
 NEAR_A_LINE = floats(0, 1, 2, 3), floats(0, 2, 1, 3), floats(-1, 4, 5), floats(0, 4, 4)
@@ -63,15 +69,15 @@ def misses_of_different_sizes() -> Calls:
 
 
 @rms_error.hidden
-def curves_of_several_degrees(rng: Generator) -> Calls:
-    for degree, size in ((1, 30), (3, 4), (9, 10)):
-        yield Call(rng.normal(size=degree + 1), rng.uniform(0, 1, size), rng.normal(size=size))
+def curves_of_several_degrees_and_sizes(rng: Generator) -> Calls:
+    for degree, size, scale in ((1, 120, 1e9), (3, 4, 1e-5), (12, 10, 1)):
+        yield Call(rng.normal(0, scale, degree + 1), rng.uniform(0, 1.2, size), rng.normal(0, scale, size))
 
 
 @rms_error.hidden
-def negative_and_repeated_x(rng: Generator) -> Calls:
-    for degree in (2, 3):
-        yield Call(rng.normal(size=degree + 1), floats(1.5, -2, 0, -2, 1.5, -0.5), rng.normal(size=6))
+def negative_and_repeated_x_and_weights(rng: Generator) -> Calls:
+    for w in (rng.normal(size=3), floats(0, 1.5, 0, -2, 1.5)):
+        yield Call(w, floats(1.5, -2, 0, -2, 1.5, -0.5), floats(2, -1, 0.5, 3, 2, 0))
 
 
 @rms_error.hidden
@@ -121,7 +127,7 @@ random_split.example_property(split_follows_rng)
 
 @random_split.hidden
 def small_and_large_test_sets(rng: Generator) -> Calls:
-    for size, n_test in ((2, 1), (9, 1), (9, 8), (40, 20)):
+    for size, n_test in ((2, 1), (9, 1), (9, 8), (49, 27)):
         yield Call(rng.normal(size=size), rng.normal(size=size), n_test, default_rng(size))
 
 
@@ -133,9 +139,34 @@ def repeated_and_identical_points(rng: Generator) -> Calls:
 
 
 @random_split.hidden_property
-def other_seeds(answer: Callable[..., Any]) -> None:
-    """Other seeds give other splits, and the same seed the same one."""
-    require_randomness(answer, 75, 26, seeds=(41, 97, 230))
+def every_split_is_possible(answer: Callable[..., Any]) -> None:
+    """Any point may land in either set, whatever its neighbours do."""
+    # Both searches end as soon as they are satisfied. A fair shuffle outlasts one less than once in 10^12.
+    first = require_randomness(answer, 200, 50, seeds=(41, 97))
+    others = (drawn_test_set(answer, 200, 50, seed) for seed in range(100, 108))
+    if not (well_mixed(*first) or any(map(well_mixed, others, others))):
+        raise Wrong(PARTLY_SHUFFLED, label="partly_shuffled")
+    tested: set[float] = set()
+    trained: set[float] = set()
+    for seed in range(50):
+        test = drawn_test_set(answer, 4, 2, seed)
+        tested.update(test)
+        trained.update({0, 1, 2, 3}.difference(test))
+        if len(tested) == len(trained) == 4:
+            return
+    message = "Some point lands in the same set whatever the seed. Draw from all the positions, 0 to N - 1."
+    raise Wrong(message, label="point_never_moves")
+
+
+PARTLY_SHUFFLED = "The points are only partly shuffled. Every choice of test points should be equally likely."
+
+
+def well_mixed(*test_sets: tuple[float, ...]) -> bool:
+    """Whether two random quarters of 200 points could look like these, within 3.5 standard deviations."""
+    one, other = (np.isin(np.arange(200), points) for points in test_sets)
+    changes_between_neighbours = np.sum(one[1:] != one[:-1])
+    in_both, in_first_half = np.sum(one & other), np.sum(one[:100])
+    return bool(57 <= changes_between_neighbours <= 93 and 4 <= in_both <= 21 and 15 <= in_first_half <= 35)
 
 
 @code(
@@ -186,7 +217,14 @@ def noisy_curves(rng: Generator) -> Calls:
 @error_curves.hidden
 def unsorted_degrees_from_a_constant_to_an_exact_fit(rng: Generator) -> Calls:
     yield Call(*noisy_split(rng, [2, 1], 5, 6), [4, 0, 2])
-    yield Call(*noisy_split(rng, [-1, 0, 2], 8, 5), [3])
+    yield Call(*noisy_split(rng, [-1, 0, 2], 14, 1), [9])
+
+
+@error_curves.hidden
+def repeated_points_and_degrees_and_very_small_or_large_values() -> Calls:
+    t_train, t_test = floats(3, 1, -8, 0, 4, 3, -6, 7), floats(-8, 1, 7, 1, 0)
+    yield Call(*uneven_split(t_train, t_test, 1e-5), [2])
+    yield Call(*uneven_split(t_train, t_test, 1e9), [3, 0, 3])
 
 
 @code(
@@ -244,7 +282,7 @@ def candidates_in_any_order() -> Calls:
 def a_tie() -> Calls:
     """A tie: when all the training targets are 0, every degree gives the same curve."""
     yield Call(*ALL_FITS_ALIKE, [2, 1, 3])
-    yield Call(*ALL_FITS_ALIKE, [4, 2, 3])
+    yield Call(*ALL_FITS_ALIKE[:3], floats(0, 0), [4, 2, 3])
 
 
 @best_degree.hidden
@@ -257,11 +295,22 @@ def trends_of_several_degrees(rng: Generator) -> Calls:
 @best_degree.hidden
 @final_fit.hidden
 def unsorted_candidates_with_gaps(rng: Generator) -> Calls:
-    yield Call(*noisy_split(rng, [2], 5, 12), [4, 3, 0])
+    yield Call(floats(1, -1, 1, -1), floats(3, -3, -2, 6), floats(2, -2), floats(5, -5), [1, 0])
     yield Call(*noisy_split(rng, [1, 0, -9, 0, 9], 12, 8), [4, 0, 2])
 
 
 @best_degree.hidden
-def ties_and_clear_winners(rng: Generator) -> Calls:
-    yield Call(np.linspace(-1, 1, 7), np.zeros(7), rng.normal(size=3), rng.normal(size=3), [5, 3, 4])
-    yield Call(*noisy_split(rng, [0, 3], 6, 8), [1, 5, 0])
+@final_fit.hidden
+def ties_and_repeated_points(rng: Generator) -> Calls:
+    yield Call(np.linspace(-1, 1, 7), np.zeros(7), rng.normal(size=3), rng.normal(0, 1e-4, 3), [5, 3, 4])
+    yield Call(floats(1, -2, 0, 1, 2), floats(3, -1, 0, 3, 1), floats(1, -1, -1), floats(3, 0, 0), [2, 0, 1])
+
+
+@best_degree.hidden
+@final_fit.hidden
+def uneven_errors() -> Calls:
+    """Huge errors that rise and fall again, and tiny ones that differ only a little."""
+    # Degree 3, which is not on offer, would beat them all.
+    huge = uneven_split(floats(-4, -9, 4, -4, 0, -7, -9, -3), floats(7, -9, 4, 7, -6), 1e12)
+    yield Call(*huge, [0, 1, 2, 4, 5])
+    yield Call(*uneven_split(floats(2, -7, -7, 7, -1, -6, 6, 3), floats(6, 2, -5, -1, 4), 2**-8), [3, 0, 1])

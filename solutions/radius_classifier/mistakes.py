@@ -126,6 +126,12 @@ def labels_assumed_0_to_k(points: Array, labels: Array, query: Array, radius: fl
     return counts.argmax() if np.sum(counts == counts.max()) == 1 else None
 
 
+@radius_predict.mistake()
+def negative_label_lost(points: Array, labels: Array, query: Array, radius: float) -> Any:
+    best = winner(labels[distances(points, query) <= radius])
+    return None if best == -1 else best
+
+
 @error_rate.mistake(ACCURACY)
 def accuracy_for_error_rate(predicted: list[Any], actual: Array) -> Any:
     return np.mean([p == a for p, a in zip(predicted, actual, strict=True)])

@@ -17,6 +17,10 @@ LABELS_ASSUMED = (
     "This works when the labels are 0, 1, 2, ..., but not for other labels. They may be strings or any "
     "integers, so count them by value (a dictionary will do), and return the label itself."
 )
+NEGATIVE_LABEL_LOST = (
+    "This works for strings and for labels from 0 up, but not for the label -1. A label may be any "
+    "integer, so it can serve neither as an index nor as a sign for no winner."
+)
 
 
 def same_label(call: Call, returned: Any, expected: Any) -> None:
@@ -39,13 +43,14 @@ def _require(answer: Answer, labels: list[Any], winner: Any, query_x: float = 0)
 def labels_of_any_kind(answer: Answer) -> None:
     """Labels may be strings or any integers."""
     _require(answer, [0, 2, 2, 1, 1, 1, 1], 1)
-    for loser, winner in (("red", "blue"), (10, 30), (1, -1)):
+    assumed, lost = ("labels_assumed_0_to_k", LABELS_ASSUMED), ("negative_label_lost", NEGATIVE_LABEL_LOST)
+    for loser, winner, (label, message) in (("red", "blue", assumed), (10, 30, assumed), (1, -1, lost)):
         try:
             _require(answer, [loser, winner, winner], winner)
         except (Wrong, AnswerError) as fault:
             if isinstance(fault, AnswerError) and not fault.raised:
                 raise
-            raise Wrong(LABELS_ASSUMED, label="labels_assumed_0_to_k", expected=repr(winner)) from None
+            raise Wrong(message, label=label, expected=repr(winner)) from None
 
 
 def _require_none(answer: Answer, labels: list[int], query_x: float, label: str, message: str) -> None:

@@ -27,8 +27,22 @@ def labelled(*rows: tuple[float, float, str | int]) -> tuple[Array, Array]:
     return np.array([at(x, y) for x, y, _ in rows]), np.array([label for _, _, label in rows])
 
 
+def grid(xs: list[float], ys: list[float], labels: list[Any]) -> tuple[Array, Array]:
+    return np.column_stack([xs, ys]).astype(float), np.array(labels)
+
+
 def on_a_line(places: list[float], labels: list[Any]) -> tuple[Array, Array]:
-    return np.array([at(x, 0) for x in places]), np.array(labels)
+    return grid(places, [0] * len(places), labels)
+
+
+def scaled(factor: float, call: Call) -> Call:
+    """The same question in other units of length."""
+    points, labels, *lengths = call.args
+    scaled_lengths = [[factor * r for r in each] if type(each) is list else factor * each for each in lengths]
+    return Call(factor * points, labels, *scaled_lengths)
+
+
+TINY, HUGE = 2.0**-12, 2.0**40
 
 
 def vote(rng: Generator, inside: list[Any], outside: list[Any]) -> Call:
@@ -95,17 +109,21 @@ def the_most_votes_win_even_without_a_majority() -> Calls:
 
 @radius_predict.hidden
 def scattered_points_with_string_or_integer_labels(rng: Generator) -> Calls:
-    yield vote(rng, ["oak", "oak", "elm"], ["elm"] * 3)
+    yield vote(rng, ["oak", "oak", "Oak", "oaks"], ["Oak"] * 3)
     yield vote(rng, [0, 0, 0, 1, 1], [1, 1, 2])
-    yield vote(rng, [-3, -3, 250], [250, 250, 7])
+    yield vote(rng, [-1, -1, 250], [250, 250, 7])
     yield vote(rng, ["10"], ["2", "2"])
 
 
 @radius_predict.hidden
 def points_exactly_on_the_circle_or_at_the_query() -> Calls:
-    yield Call(*labelled((6, 10, "b"), (-11, 3, "b"), (1, -1, "a"), (14.5, -2, "a")), at(1, -2), 13.0)
-    yield Call(*labelled((0.375, 0.5, 4), (0, 0.625 + 2**-14, 9), (-0.75, 0, 9)), at(0, 0), 0.625)
-    yield Call(*labelled((2, -1, "a"), (2, -1, "c"), (2, -1, "c"), (2.25, -1, "a")), at(2, -1), 0.0)
+    wide = labelled((6, 10, "b"), (-11, 3, "b"), (1, -1, "a"), (14.5, -2, "a"))
+    yield scaled(HUGE, Call(*wide, at(1, -2), 13.0))
+    outvoted = labelled((6, 10, "b"), (1, -2, "a"), (6, 10, "b"), (14.5, -2, "a"))
+    yield scaled(TINY, Call(*outvoted, at(1, -2), 13.0))
+    yield Call(*labelled((-0.5, 0, 4), (0, 0.5 + 2**-15, 9), (-0.75, 0, 9)), at(0, 0), 0.5)
+    twins = labelled((2, -1, "c"), (2, -1, "c"), (2, -1, "a"), (2 + TINY, -1, "a"))
+    yield Call(*twins, at(2, -1), 0.0)
 
 
 @radius_predict.hidden
@@ -162,15 +180,17 @@ def strings_and_integers_with_some_none() -> Calls:
         ["oak", "elm", None, "oak", "ash", "ash", "elm"], np.array(["oak", "oak", "elm"] + ["ash"] * 4)
     )
     yield Call([0, 0, None, -4, 700, 700, None, 0, 0], np.array([0, 0, 0, -4, 700, 0, -4, 0, 0]))
+    # No label may stand in for None, and labels that are nearly alike still differ.
+    yield Call([None] * 5 + [-1, 4, 10**6], np.array([-1, -2, 1, -999, 999, -1, -4, 10**6 + 1]))
 
 
 @error_rate.hidden
 def all_right_all_wrong_or_a_single_prediction() -> Calls:
     """All right, all wrong, or a single prediction."""
     yield Call([0, 1000, 0], np.array([0, 1000, 0]))
-    yield Call([None, None], np.array(["elm", "None"]))
+    yield Call([None, None, None, "Elm", "oak"], np.array(["", "none", "None", "elm", "oaks"]))
     yield Call([None], np.array([0]))
-    yield Call(["oak", "elm"], np.array(["elm", "oak"]))
+    yield Call(["oak", "elm", "ashes"], np.array(["elm", "oak", "ash"]))
 
 
 @code(
@@ -229,6 +249,15 @@ def overlapping_clusters(rng: Generator) -> Calls:
 
 
 @loo_error_rate.hidden
+def wins_without_a_majority_at_small_and_large_scales() -> Calls:
+    crowd = grid(
+        [-2, -1, -3, 1, -1, 0, -3, -3, 0], [1, 0, 2, -2, -3, 2, 2, 2, 3], [0, 0, -1, 7, 0, 7, -1, 0, 7]
+    )
+    yield scaled(HUGE, Call(*crowd, 3.0))
+    yield scaled(TINY, Call(*on_a_line([0, 0, 1, 2, 3, 8, 12.25], [-1, 5, -1, 2, -1, 9, 9]), 4.0))
+
+
+@loo_error_rate.hidden
 def twins_with_the_same_and_with_different_labels() -> Calls:
     yield Call(*labelled((1, -2, 0), (4, 4, 3), (1, -2, 0), (4, 4, 7), (-6, 0, 3)), 0.0)
     yield Call(*labelled((2, 2, "a"), (2, 2, "b"), (2, 2, "a"), (2, 2.5, "a")), 0.75)
@@ -239,7 +268,7 @@ def ties_lonely_points_and_points_on_the_circle() -> Calls:
     """Ties, lonely points, and points on the circle."""
     yield Call(*labelled((0, 0, 0), (1.5, 2, 0), (9, 9, 1), (11, 11, 1), (-9, 0, 2)), 2.5)
     yield Call(*on_a_line([0, 1, 2, 7, 8, 9], ["a", "a", "b", "a", "b", "b"]), 1.5)
-    yield Call(*labelled((0, 0, "a"), (0, 0.625, "a")), 0.5)
+    yield Call(*labelled((0, 0, "a"), (0, 0.5 + 2**-15, "a")), 0.5)
 
 
 @code(
@@ -279,13 +308,25 @@ def a_tie_between_radii() -> Calls:
 def unsorted_candidates() -> Calls:
     trees = labelled((0, 0, "oak"), (1.25, 1.25, "oak"), (-4, 1, "elm"), (-4, 2.5, "elm"), (0, 1, "oak"))
     yield Call(*trees, [8.0, 0.75, 1.625])
-    yield Call(*labelled((0, 0, 7), (2, 2, 7), (9, 0, -1), (9, 3.25, -1)), [3.5, 3.0, 0.5])
+    yield scaled(TINY, Call(*labelled((0, 0, 7), (2, 2, 7), (9, 0, -1), (9, 3.25, -1)), [3.5, 3.0, 0.5]))
+    yield Call(*on_a_line([0, 1, 2, 3, 4, 5], ["a", "b", "a", "c", "a", "d"]), [1.5, 6.5])
 
 
 @select_radius.hidden
 def twins_and_points_on_the_circle() -> Calls:
-    yield Call(*labelled((0, 0, 0), (1.5, 2, 0), (7, 7, 4), (7, 9, 4)), [2.25, 2.5, 3.25])
+    yield Call(*labelled((0, 0, 0), (1.5, 2, 0), (7, 7, 4), (7, 9, 4)), [2.5 - 2**-14, 2.5, 3.25])
     yield Call(*on_a_line([1, 1, 1.5, 1.5, 1.75], ["a", "a", "b", "b", "b"]), [0.75, 0.25, 0.0])
+    yield Call(*on_a_line([1, 1, 1.5, 1.5], ["a", "a", "b", "b"]), [0.75, 0.0, 0.25])
+
+
+@select_radius.hidden
+def error_rates_that_rise_and_fall_again() -> Calls:
+    """Error rates that rise and fall again, at small and large scales."""
+    # On these points, a vote with other rules for twins, ties or majorities picks another winner.
+    crowd = grid([0, 3, -3, 0, 2, 3, -2, 2], [2, 1, -1, 2, 0, 0, 2, 0], [-1, -1, 7, -1, -1, 7, 0, 7])
+    yield scaled(HUGE, Call(*crowd, [1.0, 2.0, 3.0, 5.0]))
+    crowd = grid([-3, 2, 0, -3, 2, -1, -1, 0], [-3, -1, 2, -1, -1, 2, 2, 1], [7, 0, -1, 7, 0, 0, 7, 7])
+    yield scaled(TINY, Call(*crowd, [2.0, 3.0, 4.0]))
 
 
 @select_radius.hidden

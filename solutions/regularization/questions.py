@@ -29,7 +29,20 @@ def wave_split(rng: Generator, n_train: int, n_test: int, noise: float) -> tuple
     return *wave(rng, x_train, noise), *wave(rng, x_test, noise)
 
 
+def uneven_split(t_train: Array, t_test: Array, scale: float) -> tuple[Array, ...]:
+    """Repeated x, with targets on which other measures of error would pick other winners."""
+    x_train, x_test = floats(1, -2, 0, -1, 2, 1, -1.5, 0.5), floats(-1, 1.5, 0, 1.5, -0.5)
+    return x_train, scale * t_train, x_test, scale * t_test
+
+
+def narrow_split(rng: Generator) -> tuple[Array, ...]:
+    """A line over x so small that a lambda of 1e-10 bends it, while every solver stays accurate."""
+    x_train, x_test = 1e-5 * floats(-1, 0.5, 1, -0.25), 1e-5 * floats(-2, 1.5, 3)
+    return x_train, 2 + 3e5 * x_train + rng.normal(0, 0.1, 4), x_test, 2 + 2e5 * x_test
+
+
 REPEATED_X = floats(1.5, -2, 0, -2, 0.5, 1.5, -1, 0)
+REPEATED_T = floats(3, -1, 2, 4, 0, 3, 1, 2.5)
 # A line through these has the slope 4 / (2 + lam), and the constant 0.
 TWO_POINTS = floats(-1, 1), floats(-2, 2)
 
@@ -67,22 +80,22 @@ def a_perfect_fit_pays_only_the_penalty() -> Calls:
 
 @regularized_error.hidden
 def curves_of_several_degrees(rng: Generator) -> Calls:
-    for degree, size, lam in ((1, 25, 0.7), (3, 4, 12.0), (9, 10, 0.05)):
+    for degree, size, lam in ((1, 120, 0.7), (3, 4, 12.0), (12, 10, 0.05)):
         yield Call(rng.normal(size=degree + 1), *wave(rng, rng.uniform(0, 1, size)), lam)
 
 
 @regularized_error.hidden
-def negative_and_repeated_x_or_a_single_weight(rng: Generator) -> Calls:
-    yield Call(rng.normal(size=3), *wave(rng, REPEATED_X), 2.5)
+def negative_and_repeated_values_or_a_single_weight(rng: Generator) -> Calls:
+    yield Call(floats(0, 1.5, 0, -2, 1.5), REPEATED_X, REPEATED_T, 2.5)
     yield Call(rng.normal(size=1), *wave(rng, REPEATED_X), 6.0)
 
 
 @regularized_error.hidden
 def zero_tiny_and_huge_lambda(rng: Generator) -> Calls:
     """Zero, tiny and huge lambda."""
-    yield Call(rng.normal(size=3), *wave(rng, rng.normal(size=6)), 0.0)
-    yield Call(rng.normal(0, 1e4, 3), *wave(rng, floats(1e-4, -2e-4)), 1e-3)
-    yield Call(rng.normal(size=4), *wave(rng, rng.normal(size=1)), 1e5)
+    yield Call(rng.normal(0, 1e-3, 3), rng.normal(size=6), rng.normal(0, 1e-3, 6), 0.0)
+    yield Call(floats(1, 3e5, -2e6), *wave(rng, floats(1e-5, -2e-5)), 1e-12)
+    yield Call(rng.normal(size=4), *wave(rng, rng.normal(size=1)), 1e12)
 
 
 @code(
@@ -133,9 +146,9 @@ def the_constant_left_out_of_the_penalty() -> Calls:
 
 @fit_ridge.hidden
 def noisy_points_with_negative_and_repeated_x(rng: Generator) -> Calls:
-    yield Call(*wave(rng, rng.uniform(0, 2, 20)), 3, 0.3)
-    yield Call(*wave(rng, REPEATED_X), 2, 7.0, True)
-    yield Call(*wave(rng, REPEATED_X), 4, 0.02)
+    yield Call(*wave(rng, rng.uniform(0, 2, 120)), 3, 0.3)
+    yield Call(REPEATED_X, 1e-9 * REPEATED_T, 2, 7.0, True)
+    yield Call(REPEATED_X, 1e9 * REPEATED_T, 4, 0.02)
 
 
 @fit_ridge.hidden
@@ -149,14 +162,16 @@ def degree_zero_and_fewer_points_than_weights(rng: Generator) -> Calls:
 @fit_ridge.hidden
 def zero_tiny_and_huge_lambda_in_a_fit(rng: Generator) -> Calls:
     """Zero, tiny and huge lambda, up to degree 9."""
-    yield Call(*wave(rng, rng.uniform(-1, 1, 12)), 3, 0.0)
+    yield Call(*wave(rng, rng.uniform(-0.05, 0.05, 12)), 3, 0.0)
+    yield Call(*narrow_split(rng)[:2], 1, 1e-10)
     yield Call(*wave(rng, np.linspace(0, 1, 10)), 9, 1e-6)
-    yield Call(*wave(rng, rng.uniform(-1, 2, 9)), 2, 1e4)
+    yield Call(*wave(rng, rng.uniform(-1, 2, 9)), 2, 1e10)
 
 
 @fit_ridge.hidden
 def an_unpenalized_constant(rng: Generator) -> Calls:
     yield Call(*wave(rng, rng.uniform(0, 2, 11)), 3, 2.0, False)
+    yield Call(*narrow_split(rng)[:2], 1, 3e-10, False)
     yield Call(*wave(rng, rng.normal(size=4)), 0, 9.0, False)
     yield Call(*wave(rng, floats(-0.5, 0.25, 1)), 6, 0.4, False)
 
@@ -209,8 +224,15 @@ def noisy_curves(rng: Generator) -> Calls:
 
 @ridge_curves.hidden
 def unsorted_lambdas_and_fewer_points_than_weights(rng: Generator) -> Calls:
-    yield Call(*wave_split(rng, 4, 7, 0.3), 6, [0.5, 8.0, 0.01])
-    yield Call(*wave_split(rng, 6, 3, 0.3), 1, [3.0])
+    yield Call(*wave_split(rng, 4, 7, 0.3), 9, [0.5, 8.0, 0.01])
+    yield Call(REPEATED_X, 2e-5 * REPEATED_T, floats(0.5), floats(-4e-5), 0, [3.0])
+
+
+@ridge_curves.hidden
+def tiny_huge_and_repeated_values(rng: Generator) -> Calls:
+    """Tiny, huge and repeated values."""
+    yield Call(*narrow_split(rng), 1, [1e-10, 0.0, 1e-9])
+    yield Call(REPEATED_X, 1e9 * REPEATED_T, floats(1, -1, 1), floats(2e9, 0, 2e9), 2, [2.0, 1e10, 2.0])
 
 
 @code(
@@ -252,7 +274,7 @@ def a_tie() -> Calls:
 
 @select_lambda.hidden
 def little_and_much_noise(rng: Generator) -> Calls:
-    yield Call(*wave_split(rng, 12, 10, 0.01), 5, [1e-10, 0.5, 30.0])
+    yield Call(*narrow_split(rng), 1, [0.0, 1e-12, 1e-10, 1e-8])
     yield Call(*wave_split(rng, 8, 20, 0.8), 7, [1e-5, 0.2, 300.0])
 
 
@@ -263,6 +285,15 @@ def unsorted_candidates(rng: Generator) -> Calls:
 
 
 @select_lambda.hidden
-def ties_and_clear_winners(rng: Generator) -> Calls:
+def ties_and_close_contests(rng: Generator) -> Calls:
     yield Call(np.linspace(-1, 1, 5), np.zeros(5), *wave(rng, rng.normal(size=3)), 2, [0.01, 5.0, 1e-3])
-    yield Call(*wave_split(rng, 9, 12, 0.05), 3, [60.0, 4.0, 1e-3])
+    tiny = uneven_split(floats(3, 1, -8, -7, 4, 0, -6, 7), floats(-8, 1, 7, -3, -7), 2**-8)
+    yield Call(*tiny, 4, [4.0, 50.0, 0.5])
+    yield Call(*TWO_POINTS, floats(2), floats(-1), 1, [3.0, 1e3, 1e4])
+
+
+@select_lambda.hidden
+def huge_errors_that_rise_and_fall_again() -> Calls:
+    lams = [0.01, 0.5, 5.0, 100.0]
+    yield Call(*uneven_split(floats(3, -3, 4, 3, -1, 9, 1, 0), floats(-2, 5, 0, 5, -5), 1e12), 4, lams)
+    yield Call(*uneven_split(floats(-8, -9, 5, -4, 8, 1, 5, -2), floats(-5, -8, -1, -1, 0), 1e3), 4, lams)

@@ -53,3 +53,19 @@ def mark(name, id, namespace, *, public=False):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return Marker(questions, LocalAnswers(namespace)).result(id)
+
+
+def candidate_losses(solved, id, args):
+    """The loss of each candidate in a call of a selection question, by the functions in `solved`."""
+    if id in ("best_degree", "final_fit"):
+        return solved["error_curves"](*args)[1]
+    if id == "select_lambda":
+        return solved["ridge_curves"](*args)[1]
+    if id == "select_degree":
+        x, t, degrees, folds = args
+        return [solved["cv_loss"](x, t, degree, folds) for degree in degrees]
+    if id == "select_radius":
+        points, labels, radii = args
+        return [solved["loo_error_rate"](points, labels, radius) for radius in radii]
+    network, loss, x, t, sizes, folds = args
+    return [solved["cross_validate"](network(*size), loss, x, t, folds) for size in sizes]

@@ -7,7 +7,16 @@ import pytest
 from numpy.polynomial import polynomial as P
 
 from autograder.authoring import cells, source
-from tests.lessons.marking import NAMES, assignment, defined_by, mark, recorded, references, trials
+from tests.lessons.marking import (
+    NAMES,
+    assignment,
+    candidate_losses,
+    defined_by,
+    mark,
+    recorded,
+    references,
+    trials,
+)
 
 SOLVERS = {
     "solve": lambda X, t: np.linalg.solve(X.T @ X, X.T @ t),
@@ -35,13 +44,29 @@ def answers_with(solve):
         fits = [fit_polynomial(np.delete(x, fold), np.delete(t, fold), degree) for fold in folds]
         return sum(np.sum((P.polyval(x[f], w) - t[f]) ** 2) for f, w in zip(folds, fits, strict=True))
 
-    return {"fit_polynomial": fit_polynomial, "fit_ridge": fit_ridge, "cv_loss": cv_loss}
+    def curves(fit):
+        def errors(x_train, t_train, x_test, t_test, *settings):
+            *degree, candidates = settings
+            fits = [fit(x_train, t_train, *degree, candidate) for candidate in candidates]
+            sets = (x_train, t_train), (x_test, t_test)
+            return np.array([[np.mean((P.polyval(x, w) - t) ** 2) ** 0.5 for w in fits] for x, t in sets])
+
+        return errors
+
+    fits = {"fit_polynomial": fit_polynomial, "fit_ridge": fit_ridge, "cv_loss": cv_loss}
+    return fits | {"error_curves": curves(fit_polynomial), "ridge_curves": curves(fit_ridge)}
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize(
     ("name", "id"),
-    [("least_squares", "fit_polynomial"), ("regularization", "fit_ridge"), ("cross_validation", "cv_loss")],
+    [
+        ("least_squares", "fit_polynomial"),
+        ("overfitting", "error_curves"),
+        ("regularization", "fit_ridge"),
+        ("regularization", "ridge_curves"),
+        ("cross_validation", "cv_loss"),
+    ],
 )
 def test_every_honest_solver_passes_with_room_to_spare(name, id, solver):
     answer = answers_with(SOLVERS[solver])[id]
@@ -52,6 +77,24 @@ def test_every_honest_solver_passes_with_room_to_spare(name, id, solver):
 
     assert mark(name, id, {id: answer}).passed
     assert mark(name, id, {id: less_accurate}).passed
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize(
+    ("name", "id"),
+    [
+        ("overfitting", "best_degree"),
+        ("regularization", "select_lambda"),
+        ("cross_validation", "select_degree"),
+    ],
+)
+def test_every_honest_solver_picks_the_same_winner(name, id, solver):
+    def answer(*args):
+        losses = candidate_losses(answers_with(SOLVERS[solver]), id, args)
+        tied = np.array(args[2 if id == "select_degree" else -1])[np.isclose(losses, min(losses))]
+        return max(tied) if id == "select_lambda" else min(tied)
+
+    assert mark(name, id, {id: answer}).passed
 
 
 @pytest.mark.parametrize(
@@ -67,19 +110,6 @@ def test_squeezing_a_result_costs_nothing(name, id):
     assert mark(name, id, {id: lambda *args: np.squeeze(references(name)[id](*args))}).passed
 
 
-def candidate_losses(name, id, args):
-    solved = references(name)
-    if id in ("best_degree", "final_fit"):
-        return solved["error_curves"](*args)[1]
-    if id == "select_lambda":
-        return solved["ridge_curves"](*args)[1]
-    if id == "select_degree":
-        x, t, degrees, folds = args
-        return [solved["cv_loss"](x, t, degree, folds) for degree in degrees]
-    network, loss, x, t, sizes, folds = args
-    return [solved["cross_validate"](network(*size), loss, x, t, folds) for size in sizes]
-
-
 @pytest.mark.parametrize(
     ("name", "id"),
     [
@@ -92,8 +122,10 @@ def candidate_losses(name, id, args):
 )
 def test_a_winner_is_clear_or_exactly_tied(name, id):
     for trial in trials(name, id):
-        losses = candidate_losses(name, id, trial.call.args)
-        assert all(loss == min(losses) or loss > 1.01 * min(losses) + 1e-3 for loss in losses), losses
+        losses = candidate_losses(references(name), id, trial.call.args)
+        # Wide enough for an answer that finds ties with `np.isclose`.
+        gaps = np.subtract(losses, min(losses))
+        assert ((gaps == 0) | (gaps > 5e-5 * abs(min(losses)) + 1e-7)).all(), losses
 
 
 @pytest.mark.parametrize("id", ["radius_predict", "loo_error_rate", "select_radius"])
@@ -107,19 +139,52 @@ def test_every_formula_for_distance_agrees_on_who_is_inside_the_circle(id):
             for distance in (np.hypot(*gap.T), np.linalg.norm(gap, axis=1), np.sqrt(expanded)):
                 assert ((distance <= radius) == inside).all()
                 assert ((distance <= radius + 1e-9) == inside).all()
+                assert (((distance < radius) | np.isclose(distance, radius)) == inside).all()
 
 
 @pytest.mark.parametrize(
     ("name", "id"), [("overfitting", "random_split"), ("cross_validation", "k_fold_indices")]
 )
 def test_no_use_of_rng_fails_by_chance(name, id):
-    for burnt in range(100):
+    for burnt in range(300):
 
         def answer(*args, burnt=burnt):
             args[-1].random(burnt)
             return references(name)[id](*args)
 
         assert mark(name, id, {id: answer}).passed
+
+
+def swapped_at_random(n, rng):
+    order = np.arange(n)
+    for i in range(n):
+        j = rng.integers(n)
+        order[[i, j]] = order[[j, i]]
+    return order
+
+
+SHUFFLES = {
+    "sorted random numbers": lambda n, rng: np.argsort(rng.random(n)),
+    "choice": lambda n, rng: rng.choice(n, n, replace=False),
+    "a swap for each place": swapped_at_random,
+}
+
+
+@pytest.mark.parametrize("shuffle", SHUFFLES.values(), ids=SHUFFLES)
+def test_any_shuffle_may_be_cut_in_any_way(shuffle):
+    for cut in (
+        lambda order, k: [order[start::k] for start in reversed(range(k))],
+        lambda order, k: sorted(sorted(fold) for fold in np.array_split(order, k)),
+        lambda order, k: np.split(order, np.arange(1, k) * len(order) // k),
+    ):
+        folds = {"k_fold_indices": lambda n, k, rng, cut=cut: cut(shuffle(n, rng), k)}
+        assert mark("cross_validation", "k_fold_indices", folds).passed
+
+    def random_split(x, t, n_test, rng):
+        held_out = shuffle(len(x), rng) < n_test
+        return x[~held_out], t[~held_out], x[held_out], t[held_out]
+
+    assert mark("overfitting", "random_split", {"random_split": random_split}).passed
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -105,3 +105,10 @@ def test_an_equation_with_a_further_root_is_not_proved_to_be_the_condition():
     """)
     assert check_derivation("c = (x_1 + ... + x_N) / N", problem).score == 1
     assert check_derivation("c^2 N = c sum_n x_n", problem).lines[0].verdict is Verdict.UNDECIDED
+
+
+@pytest.mark.parametrize("factor", ["", "-2", "(1/N)"])
+def test_a_sum_split_at_the_free_index_separates_the_weights(factor):
+    parts = "sum_{j=0}^{i-1} w_j sum_n x_n^{i+j} + w_i sum_n x_n^{2i} + sum_{j=i+1}^M w_j sum_n x_n^{i+j}"
+    lines = ["dE/dw_i = sum_n (y(x_n, w) - t_n) x_n^i = 0", f"{factor} ({parts}) = {factor} T_i", "A w = T"]
+    assert judged("\n".join(lines), "exercise_1_1").score == 1

@@ -86,3 +86,24 @@ def test_an_equation_is_refuted_at_the_solution_with_its_sides_as_written():
         message = first_failure(text, "exercise_1_2").message
         assert "w₀ = 1/2" in message and "which solves the question's condition" in message
         assert "the left side is 1/2 and the right " + ("1/3" if "I" in text else "0") in message
+
+
+def dotted(cells):
+    rows = [rf"{a} & {b} & \cdots & {c}" for a, b, c in (cells[:3], cells[3:6], cells[6:])]
+    rows.insert(2, r"\vdots & \vdots & \ddots & \vdots")
+    return r"\begin{bmatrix}" + r" \\ ".join(rows) + r"\end{bmatrix}"
+
+
+@pytest.mark.parametrize(
+    "claim", ["A = @", "@ = A", r"@ \begin{bmatrix} w_0 \\ \vdots \\ w_M \end{bmatrix} = T"]
+)
+def test_any_wrong_entry_of_a_matrix_with_dots_makes_the_line_wrong(claim):
+    cells = [f"sum_n x_n^{{{power}}}" for power in ("0", "1", "M", "1", "2", "M+1", "M", "M+1", "2M")]
+    assert [line.verdict for line in judged(claim.replace("@", dotted(cells)), "exercise_1_1").lines] == [
+        "proved"
+    ]
+    for at, cell in enumerate(cells):
+        spoilt = dotted([*cells[:at], cell.replace("}", "+1}"), *cells[at + 1 :]])
+        assert [line.verdict for line in judged(claim.replace("@", spoilt), "exercise_1_1").lines] == [
+            "wrong"
+        ], at

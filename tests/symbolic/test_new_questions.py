@@ -152,3 +152,36 @@ def test_latex_in_double_quotes_is_the_authors_error(command, place):
         declared(toml.format(**texts))
     assert command.rstrip("12") in caught.value.message
     assert declared(toml.format(**texts).replace('"', "'")).parts
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("fence", r"P(\sqrt A) = 4 \sqrt A", r"P(\sqrt A) = 2 \sqrt A"),
+        ("fence", r"P''(\sqrt A) = 4/\sqrt A > 0", r"P''(\sqrt A) = 4/A"),
+        ("fence", "Since $x > 0$, $P'' > 0$.", "P'' < 0"),
+        ("coin", "0 ≤ h ≤ m\nL'' < 0", "L'' > 0"),
+        ("counts", "L'' < 0", "L'' > 0"),
+        ("quotient", "f(1) = -1\nf'(1) = -1", "f'(0) = 4"),
+        ("quotient", "u = x + 1\nu(2) = 3\nu(2) = 2x + 2", "u = x + 1\nu(2) = 4"),
+    ],
+)
+def test_values_and_signs_at_the_solution_are_checked(name, right, wrong):
+    problem = QUESTIONS[name]
+    report = check_derivation(f"{problem.answer()}\n{right}", problem)
+    assert report.score == 1
+    assert Verdict.UNDECIDED not in {line.verdict for line in report.lines}
+    assert check_derivation(wrong, problem).first_wrong == wrong.count("\n") + 1
+
+
+def test_a_counterexample_has_ordinary_parameters():
+    [line] = check_derivation("x = (ln b - ln a)/k", solving("a e^(k x) = b", "a, b, k, x")).lines
+    assert line.label == "lost_solution"
+    assert "a = −2, b = −3, k = −5" in line.message
+
+
+def test_an_unknown_that_is_divided_by_needs_no_declared_sign():
+    table = {"symbols": "t_n, θ", "definitions": r"ℓ = -N \ln θ - \sum_n t_n/θ"}
+    problem = Problem.from_dict("mean", {**QUESTIONS["waiting_times"].table, **table, "mistakes": []})
+    assert check_derivation("ℓ' = -N/θ + sum_n t_n/θ^2 = 0\nθ = sum_n t_n/N", problem).score == 1
+    assert check_derivation("θ = sum_n t_n", problem).first_wrong == 1

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import chain, count, zip_longest
 
 from sympy import Expr, Symbol
 from sympy.core.function import AppliedUndef
@@ -249,12 +249,27 @@ def _is_typical(point: Point, source: Systems, target: Systems, frame: _Frame, b
             step = way * (chance.randrange(1, 9) if x.is_integer else Fraction(chance.randrange(9, 99), 9973))
             near = place.limit_denominator(1000)
             moved[x] = core.number(next((v for v in (near + step, near - step) if allows(x, v)), place))
-        there = ([[core.substitute(gap, moved) for gap in system] for system in s] for s in (source, target))
-        given = tuple((need, core.substitute(expr, moved)) for need, expr in frame.given)
-        outcome = _follows(next(there), next(there), _Frame(given), budget)
-        if outcome.verdict in (Verdict.WRONG, Verdict.UNDECIDED):
+        if _follows_at(moved, source, target, frame, budget).verdict in (Verdict.WRONG, Verdict.UNDECIDED):
             return True
     return False
+
+
+def _plainer(stray: Point, source: Systems, target: Systems, frame: _Frame, meter: Budget) -> Point:
+    """A stray solution at parameters that are not 0, since a student would dismiss such a case."""
+    for way in (1, -1) if any(stray[x] == 0 for x in frame.parameters) else ():
+        sizes = zip(
+            ordered(frame.parameters), (Fraction(2 + k * (k + 1) // 2) for k in count()), strict=False
+        )
+        moved = {x: core.number(way * size if allows(x, way * size) else size) for x, size in sizes}
+        if (found := _follows_at(moved, source, target, frame, meter).stray) is not None:
+            return {**moved, **found}
+    return stray
+
+
+def _follows_at(values: Point, source: Systems, target: Systems, frame: _Frame, meter: Budget) -> _Outcome:
+    old, new = ([[core.substitute(gap, values) for gap in system] for system in s] for s in (source, target))
+    given = tuple((need, core.substitute(expr, values)) for need, expr in frame.given)
+    return _follows(old, new, _Frame(given), meter)
 
 
 def _follows(source: Systems, target: Systems, frame: _Frame, meter: Budget) -> _Outcome:
@@ -288,7 +303,7 @@ def _follows(source: Systems, target: Systems, frame: _Frame, meter: Budget) -> 
     except TooLarge:
         search.unsure = True
     if strays:
-        return _Outcome(min(strays, key=_height), Verdict.WRONG)
+        return _Outcome(_plainer(min(strays, key=_height), source, target, frame, meter), Verdict.WRONG)
     opaque = any(isinstance(node, AppliedUndef) for system in source for node in core.nodes(*system))
     if opaque or (search.unsure and agreed < _ENOUGH):
         return _Outcome(verdict=Verdict.UNDECIDED)

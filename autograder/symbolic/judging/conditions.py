@@ -147,7 +147,7 @@ def _solved_for(poly: Poly, unknown: Expr) -> tuple[Expr, Expr] | None:
         if any(unknown in free(factor) for factor, _ in rest):
             return None
         by_power.setdefault(dict(monomial).get(unknown, 0), {})[rest] = number
-    if len(by_power) != 2 or not (is_positive(unknown) or by_power.keys() in ({0, 1}, {-1, 0})):
+    if len(by_power) != 2 or not (is_positive(unknown) or max(by_power) == min(by_power) + 1 <= 1):
         return None
     (low, constant), (high, slope) = sorted(by_power.items(), key=lambda item: item[0])
     value = core.divide(core.minus(written(constant)), written(slope))

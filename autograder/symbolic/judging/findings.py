@@ -10,7 +10,7 @@ from autograder.symbolic.judging import links
 from autograder.symbolic.judging.diagnosis import Diagnoser
 from autograder.symbolic.judging.links import Link
 from autograder.symbolic.judging.solving import START
-from autograder.symbolic.judging.steps import NOTHING_TO_COMPARE, REMARK, Step, failure
+from autograder.symbolic.judging.steps import NOTHING_TO_COMPARE, REMARK, WRONG_ENTRY, Step, failure
 from autograder.symbolic.judging.walk import Judged
 from autograder.symbolic.notation import printer
 from autograder.symbolic.notation.grammar import Node
@@ -41,7 +41,7 @@ class Findings:
                 )
         else:
             error = step.terms[0].error
-            if error is not None:
+            if error is not None and not (step.links[0] and step.links[0].label == WRONG_ENTRY):
                 yield self._of_link(judged, 0, failure(error), side=0)
             is_first = judged.solved is None or judged.solved.members[0][0].chain is chain
             for at, link in enumerate(step.links):
@@ -82,7 +82,7 @@ class Findings:
             and not right.before.has("BREAK")
         ):
             marked = (*left.tokens, *right.tokens)  # either side may be at fault
-        if link.verdict is Verdict.WRONG and link is not links.SAYS_LESS:
+        if link.verdict is Verdict.WRONG and link is not links.SAYS_LESS and link.label != WRONG_ENTRY:
             found = self.diagnoser.of_link(judged, at, self.source.line_of(tokens[0].start))
             if found is not None:
                 is_news = link.message != found.message and (error is None or found.place is None)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, partial
 
 from sympy import Expr, S
@@ -10,8 +11,9 @@ from sympy import Expr, S
 from autograder.symbolic.algebra import core
 from autograder.symbolic.algebra.budget import TooLarge
 from autograder.symbolic.algebra.reals import Undefined
-from autograder.symbolic.calculus.expressions import Array, free, substitute
+from autograder.symbolic.calculus.expressions import Array, Total, free, free_indices, substitute
 from autograder.symbolic.calculus.normal import normal, written
+from autograder.symbolic.calculus.sampling import sizes_in
 from autograder.symbolic.calculus.work import allowance, spend
 from autograder.symbolic.judging import links
 from autograder.symbolic.judging.conditions import is_multiple, renamings
@@ -51,6 +53,16 @@ class _Equation:
 
     pairs: list[tuple[_Equals, _Equals]]
     role: Role
+
+
+def _factors_if_split(expr: Expr, model: Expr) -> list[Expr]:
+    """What the expression may be the model times, if it splits a sum at an index, which no proof undoes."""
+    bounds = (node.args[1] for node in core.nodes(expr) if type(node) is Total)
+    if not any(free_indices(*bound.range) for bound in bounds):
+        return []
+    ratios = {Fraction(own) / other for own in normal(expr).values() for other in normal(model).values()}
+    scales = [S.One, *(core.power(size, -1) for size in sizes_in(model) if size.is_positive)]
+    return [core.mul(core.number(ratio), scale) for scale in scales for ratio in sorted(ratios)]
 
 
 class Progress:
@@ -177,7 +189,12 @@ class Progress:
             ).body  # the coefficients, as in ΦᵀΦ = A
         if unknowns.isdisjoint(free(body)) or not self._fits(goal, term):
             return False
-        return is_multiple(with_unknowns(body), with_unknowns(goal.target))
+        ours, theirs = with_unknowns(body), with_unknowns(goal.target)
+        return is_multiple(ours, theirs) or any(
+            self._agree(each, core.mul(factor, theirs))
+            for each in renamings(ours, theirs)
+            for factor in _factors_if_split(each, theirs)
+        )
 
     def _value_checks(self, number: int) -> Iterator[_Check]:
         """The cheap ways first."""

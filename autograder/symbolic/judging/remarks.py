@@ -9,7 +9,7 @@ from autograder.symbolic.algebra import core
 from autograder.symbolic.calculus.expressions import Delta, Index
 from autograder.symbolic.meaning.scope import Scope
 from autograder.symbolic.notation.chains import Chain
-from autograder.symbolic.notation.vocabulary import EQUALS, INDEX_LETTERS, INEQUALITIES, MARKS
+from autograder.symbolic.notation.vocabulary import EQUALS, INDEX_LETTERS, INEQUALITIES, MARKS, PRIME
 
 _CASE_WORDS = frozenset(
     {"for", "if", "when", "case", "with", "take", "taking", "setting", "für", "pour", "si"}
@@ -44,6 +44,9 @@ def is_remark(chain: Chain, scope: Scope) -> bool:
         return False
     if all(scope.is_index_letter(name) or scope.is_size(name) for name in names):
         return True
+    is_listed = signs.isdisjoint(EQUALS) and len(tokens) == len(chain.sides)
+    if is_listed and all(_is_scalar_symbol(name, scope) for name in names):
+        return True  # 0 ≤ h ≤ m
     # What is left is one name against a number: "λ > 0", "ln λ = −18", "the derivative = 0".
     name, *others = names
     if (
@@ -57,8 +60,15 @@ def is_remark(chain: Chain, scope: Scope) -> bool:
     if name in scope.own or scope.unknown_behind(name):
         return False
     if name in scope.given:
-        return any(meaning.is_symbol and not meaning.value.axes for meaning in scope.given[name])
+        return _is_scalar_symbol(name, scope)
+    is_of_one_unknown = [unknown.is_Symbol for unknown in scope.unknowns.values()] == [True]
+    if is_of_one_unknown and name.rstrip(PRIME) in scope.given:  # L″ < 0
+        return False
     return signs.isdisjoint(EQUALS) or (len(name.rstrip(MARKS)) > 1 and chain.sides[1].texts == ["0"])
+
+
+def _is_scalar_symbol(name: str, scope: Scope) -> bool:
+    return any(meaning.is_symbol and not meaning.value.axes for meaning in scope.given.get(name, ()))
 
 
 def is_premise(chain: Chain) -> bool:

@@ -168,10 +168,11 @@ class _Compiler:
         for item, is_whole in ranges.items(text):
             for chain in _chains(item):
                 nodes, bounds = ranges.read_range(chain)
-                names = [node for node in nodes if is_named(node) and node.text not in ("π", "e")]
-                names = [node for node in names if not (bounds and self._is_declared(node))]
-                if not bounds or not (names or any(map(self._is_declared, nodes))):
-                    names = list(filter(is_named, nodes))
+                names = [node for node in nodes if is_named(node)]
+                if bounds:  # a range may mention earlier symbols and constants
+                    subject = nodes[1] if nodes[0].kind == "num" else nodes[0]
+                    names = [node for node in names if not self._is_declared(node)]
+                    names = [node for node in names if node.text not in ("π", "e") or node is subject]
                 if not names and not bounds:
                     raise Unreadable(ranges.HOW_TO_LIST)
                 for node in names:

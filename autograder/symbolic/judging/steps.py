@@ -28,6 +28,7 @@ from autograder.symbolic.notation.vocabulary import EQUALS
 
 REMARK = Link(Verdict.DEFINED, message="Read as a remark: it is not checked, and earns nothing.")
 NOTHING_TO_COMPARE = Link(Verdict.UNDECIDED, message="The other side of this step is not understood.")
+WRONG_ENTRY = "wrong_entry"
 Readings = tuple[Reading, Reading]  # of a chain's first side, and of the others
 _CONSTANTS = ("const", "constant", "C", "c")
 PLAINLY: Readings = Reading(), Reading()
@@ -194,9 +195,33 @@ class StepJudge:
                         link, step.origins[at], slip = again, slip, None
                     elif slip is None:
                         slip = origin
+            if link and link.verdict is Verdict.UNDECIDED and not (proof_only or at in step.settled):
+                link = self._wrong_entry(step, at if origin is None else origin, at) or link
             step.links.append(link)
             origin = at + 1 if term.value else origin
             slip = slip if step.relation(at) in EQUALS else None
+
+    def _wrong_entry(self, step: Step, start: int, at: int) -> Link | None:
+        """Dots that follow no pattern can still be refuted, at the size where every entry is written."""
+        nodes = [term.node for term in (step.terms[start], step.terms[at + 1]) if term.node]
+        has_dots = any(part.kind == "dots" for node in nodes for part in node.walk())
+        if len(nodes) < 2 or not has_dots or step.supposition or step.relation(at) not in EQUALS:
+            return None
+        found = None
+        for reading, _ in (PLAINLY, *_other_readings(step.doubts)):
+            reader = Reader(self.scope, nodes, reading)
+            reader.least_sizes = sizes = dict[Expr, Expr]()
+            left, right = (_read_term(reader, node) for node in nodes)
+            if not (sizes and left.value and right.value):
+                continue
+            link = self.between(left, right, may_weaken=True, supposition=Supposition(sizes))
+            if link and link.holds:
+                return None
+            if link and link.label == "not_equal" and found is None:
+                size = " and ".join(f"{name} = {number}" for name, number in sizes.items())
+                message = f"An entry breaks the pattern of the dots. Take {size}, where all are written."
+                found = Link(Verdict.WRONG, message=f"{message} {link.message}", label=WRONG_ENTRY)
+        return found
 
     def between(
         self,

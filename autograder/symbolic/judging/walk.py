@@ -20,6 +20,7 @@ from autograder.symbolic.judging.rewriting import as_continuation, standard_chai
 from autograder.symbolic.judging.setting import Setting
 from autograder.symbolic.judging.solving import Solved, Solver
 from autograder.symbolic.judging.steps import REMARK, Step, StepJudge, Term, entries, failure, parsed
+from autograder.symbolic.meaning.names import DERIVATIVE
 from autograder.symbolic.meaning.reader import Reader
 from autograder.symbolic.meaning.scope import Definition
 from autograder.symbolic.notation.chains import Chain, Side
@@ -207,7 +208,13 @@ class Walk:
             elif relation not in EQUALS + INEQUALITIES:
                 step.settled[at] = REMARK
             elif relation in INEQUALITIES and self.solver and len(step.terms) == 2 and is_open:
-                step.settled[at] = _NO_INEQUALITIES
+                # A question's ranges and solution may bear it out, but a failure may be a case under study.
+                is_testable = not self.scope.is_free and all(term.value for term in pair)
+                link = self.judge.between(*pair, relation) if is_testable else None
+                is_sign_test = DERIVATIVE in pair[0].uses | pair[1].uses
+                step.settled[at] = (
+                    link if link and (is_sign_test or not link.verdict.fails) else _NO_INEQUALITIES
+                )
 
     def _supposition(self, number: int) -> remarks.Supposition | None:
         for each in remarks.remarks_over(self.chains, self.are_remarks, number):

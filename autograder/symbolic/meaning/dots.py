@@ -1,7 +1,8 @@
 """Ellipses: the pattern behind `w₀ + w₁x + … + w_M x^M`, and behind a vector or matrix written with dots."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sympy import Expr, Integer, S
@@ -125,9 +126,7 @@ def stacked(items: Sequence[Value | None]) -> Value:
     if all(body is S.Zero for body in bodies):
         return Value(S.Zero)
     if None not in items:
-        position = fresh(S.One, Integer(len(items)), frozenset[Expr]().union(*map(free, bodies)))
-        picked = (core.mul(Delta(position, Integer(at)), body) for at, body in enumerate(bodies, 1))
-        return tensor(core.add(*picked), position, *model.axes)
+        return _listed(bodies, S.One, Integer(len(items)), model)
     remaining = iter(bodies)
     try:
         run = find_run([item and next(remaining) for item in items])
@@ -136,6 +135,33 @@ def stacked(items: Sequence[Value | None]) -> Value:
     if run.before or run.after:
         raise Beyond(_NO_PATTERN)
     return tensor(run.term, run.position, *model.axes)
+
+
+def _listed(bodies: Sequence[Expr], low: Expr, high: Expr, model: Value) -> Value:
+    position = fresh(low, high, frozenset[Expr]().union(*map(free, bodies)))
+    picked = (core.mul(Delta(position, Integer(at)), body) for at, body in enumerate(bodies, int(low)))
+    return tensor(core.add(*picked), position, *model.axes)
+
+
+def _outside_limits(node: Node) -> Iterator[str]:
+    yield node.text
+    for kid in node.kids[3:] if node.kind == "big" else node.kids:
+        yield from _outside_limits(kid)
+
+
+def written_out(
+    nodes: Sequence[Node], items: Sequence[Value | None], axes: Iterable[Index]
+) -> tuple[Value, Expr, Expr] | None:
+    """Items at the size where their dots stand for nothing: their value, and that size's name and number."""
+    if items.count(None) != 1 or None in (items[0], items[-1]):
+        return None
+    first, last = (Counter(_outside_limits(nodes[at])) for at in (0, -1))
+    named = {axis.range for axis in axes if order(axis.range[1]) in last}
+    ranges = {ends for ends in named if order(ends[1]) in last - first} or named
+    if len(ranges) != 1:
+        return None
+    [(low, size)], (bodies, model) = ranges, aligned(*filter(None, items))
+    return _listed(bodies, low, size, model), size, low + len(bodies) - 1
 
 
 def without_diagonal_term(rows: Sequence[Node]) -> tuple[list[Node], Node] | None:

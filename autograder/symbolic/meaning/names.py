@@ -38,6 +38,7 @@ class Reading:
     any_unknown: bool = False  # next to w*, plain w is any weights
     short_operators: bool = False  # d/dx reaches over one factor only
     other_fractions: bool = False  # 2½ is 2 + ½ in a question, or 2·½ outside one
+    other_calls: bool = False  # u(2) is u at 2, or a product if u is a function of the unknown
     chain_rule: bool = True  # False only to recognise the mistake
 
 
@@ -49,6 +50,7 @@ class Names(ABC):
         self.free_letters: dict[str, Index | None] = {}
         self.uses: set[str] = set()
         self.derivatives: list[Value] = []
+        self.least_sizes: dict[Expr, Expr] | None = None  # if set, dots with no pattern are left out
         self.doubts: set[str] = set()  # fields of `Reading` that would make a difference
 
     @abstractmethod
@@ -176,11 +178,25 @@ class Names(ABC):
                 self.doubts.add("any_unknown")
             elif self.reading.any_unknown:
                 value = _any_other(value)
-        if arguments is not None and meaning.parameters:
-            value = self._called(value, meaning.parameters, arguments)
+        if arguments is not None and (parameters := meaning.parameters or self._implied(meaning, arguments)):
+            value = self._called(value, parameters, arguments)
         if self.reading.entries and meaning.is_shorthand and node.kind == "name" and len(value.axes) == 1:
             return value.at(self._index_along(value.axes[0]))
         return self.subscripted(value, subscripts)
+
+    def _implied(self, meaning: Meaning, arguments: Sequence[Node]) -> tuple[Expr, ...]:
+        """The variable that a name such as P = 2x + 2A/x is a function of, if P(…) gives it a value."""
+        if meaning.is_symbol or not meaning.value.is_scalar or len(arguments) != 1:
+            return ()
+        try:
+            variable = self.sole_variable(meaning.value, (), arguments[0])
+        except Beyond:
+            return ()
+        names = (part.text for part in arguments[0].walk() if part.kind == "name")
+        parts = (each.value.body for name in names for each in self.meanings(name))
+        is_fixed = not any(variable.body in free(part) for part in parts)
+        is_function = variable.is_scalar and variable.body in free(meaning.value.body)
+        return (variable.body,) if is_function and is_fixed else ()
 
     def _called(self, function: Value, parameters: Sequence[Expr], arguments: Sequence[Node]) -> Value:
         return called(function, parameters, [self.value(node) for node in arguments if node.kind != "dots"])
@@ -276,7 +292,8 @@ class Names(ABC):
         self.uses |= meaning.uses
         if arguments and len(value.axes) == 1 and (at := self.value(arguments[0])).is_scalar:
             return value.at(*at.body.args[1:]) if type(at.body) is Entry else None  # E′(w_i)
-        return self.subscripted(self._called(value, meaning.parameters, arguments or ()), subscripts)
+        parameters = meaning.parameters or self._implied(meaning, arguments or ())
+        return self.subscripted(self._called(value, parameters, arguments or ()), subscripts)
 
     def primed(self, value: Value, parameters: Sequence[Expr], node: Node) -> Value:
         """By a vector, a prime is the gradient, or else the derivative by the question's usual entry."""
@@ -318,6 +335,10 @@ class Names(ABC):
         if meaning is None:
             is_usual = name.rstrip(PRIME) in FUNCTION_LETTERS or name.endswith(PRIME)
             return is_usual and bracket.text == "(" and (name != "h" or inside.kind == "name")
+        if bracket.text == "(" and inside.kind != "add" and (implied := self._implied(meaning, [inside])):
+            self.doubts.add("other_calls")
+            is_usual = name.rstrip(PRIME) in FUNCTION_LETTERS or implied[0] in self.scope.unknowns.values()
+            return is_usual != self.reading.other_calls
         if meaning.is_symbol or inside.kind != "name" or not (meaning.value.is_scalar or subscripts):
             return False
         variables = (variable_of(each.value) for each in self.meanings(inside.text) if each.is_symbol)

@@ -28,7 +28,7 @@ from autograder.symbolic.calculus.normal import never_negative, tidy
 from autograder.symbolic.calculus.work import spend
 from autograder.symbolic.meaning import values
 from autograder.symbolic.meaning.calls import with_array
-from autograder.symbolic.meaning.dots import find_run, stacked, without_diagonal_term
+from autograder.symbolic.meaning.dots import find_run, stacked, without_diagonal_term, written_out
 from autograder.symbolic.meaning.indices import bound_letter, family, implied_letter
 from autograder.symbolic.meaning.names import EULER, UNDEFINED, Names, any_index
 from autograder.symbolic.meaning.scope import is_named
@@ -237,7 +237,20 @@ class Reader(Names):
         return any(each.value.axes[:1] == (position.body.called("@0"),) for each in self.meanings(base.text))
 
     def _stacked(self, items: Sequence[Node]) -> Value:
-        return stacked([None if _is_dots(item) else self.value(item) for item in items])
+        return self._stack(items, [None if _is_dots(item) else self.value(item) for item in items])
+
+    def _stack(self, nodes: Sequence[Node], items: Sequence[Value | None]) -> Value:
+        try:
+            return stacked(items)
+        except Beyond:
+            if self.least_sizes is None or not (
+                found := written_out(nodes, items, self.scope.indices.values())
+            ):
+                raise
+            value, size, number = found
+            if self.least_sizes.setdefault(size, number) != number:
+                raise
+            return value
 
     def _matrix(self, rows: Sequence[Node]) -> Value:
         if not rows:
@@ -252,7 +265,9 @@ class Reader(Names):
             return self._stacked([row.kids[0] for row in rows])
         if (split := without_diagonal_term(rows)) is not None:
             return values.total([self._matrix(split[0]), Value(self.scalar(split[1]), kind="identity")])
-        return stacked([None if all(map(_is_dots, row.kids)) else self._stacked(row.kids) for row in rows])
+        return self._stack(
+            rows, [None if all(map(_is_dots, row.kids)) else self._stacked(row.kids) for row in rows]
+        )
 
     def _apply(self, node: Node) -> Value:
         name = {"ln": "log", "abs": "Abs"}.get(node.text, node.text)

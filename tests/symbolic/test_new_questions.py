@@ -69,6 +69,10 @@ def test_a_likelihood_is_solved_where_it_is_defined(symbols):
         ("sqrt(x + 2) = x", "x", "x = 2", "x = 2 or x = -1"),
         ("x^2 = 100", "x > 0", "x = ±10\nx = 10", "x = ±10"),
         ("sin(x) = 1/2", "0 < x < π/2", "x = π/6", "x = 5π/6"),
+        ("x = a", "0 < a < 0.0001, x", "x = |a|", "x = 2a"),
+        ("x = k", "whole 1 ≤ k ≤ 2, x", "x = |k|", "x = 1"),
+        ("(k - 1) x = 1", "whole k, x", "x = 1/(k - 1)", "x = 1/(1 - k)"),
+        ("h/x = (m - h)/(1 - x)", "whole 0 ≤ h ≤ m, x", "x = h/m", "x = h/(m + 1)"),
         ("(2x - 1)(x - 3) = 0", "whole x", "x = 3", "x = 1/2"),
     ],
 )

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import chain, count, zip_longest
+from itertools import chain, count, islice, zip_longest
 
 from sympy import Expr, Symbol
 from sympy.core.function import AppliedUndef
@@ -18,7 +18,7 @@ from autograder.symbolic.algebra.domain import Condition, Need
 from autograder.symbolic.algebra.evaluation import Evaluation, Point, at_point, value_at
 from autograder.symbolic.algebra.finding import UNDECIDED, Finding, describe
 from autograder.symbolic.algebra.normal import NormalForm, normalise
-from autograder.symbolic.algebra.points import Search, allows, ordered
+from autograder.symbolic.algebra.points import Search, allows, is_met, ordered
 from autograder.symbolic.algebra.ratios import Poly, Ratio
 from autograder.symbolic.algebra.reading import Reading, without_turn_counts
 from autograder.symbolic.algebra.reals import ZERO, Undefined, Unsure, approximate
@@ -239,19 +239,37 @@ def _height(point: Point) -> int:
     return max((max(abs(x.p), x.q) if x.is_Rational else 50 for x in point.values()), default=0)
 
 
-def _is_typical(point: Point, source: Systems, target: Systems, frame: _Frame, budget: Budget) -> bool:
-    """Whether there is still a stray solution when the parameters are moved a little from this point."""
+def _neighbours(point: Point, frame: _Frame, budget: Budget) -> list[Point]:
+    """Ordinary values of the parameters on either side of the point, within their ranges."""
     chance = random.Random(0)
     places = {x: approximate(value_at(x, point, budget)) for x in ordered(frame.parameters)}
-    for way in (1, -1):
-        moved = {}
+    facts = [fact for fact in frame.given if core.symbols_in(fact[1]) <= frame.parameters]
+
+    def moved(way: int, scale: int, stride: int) -> Point:
+        values = {}
         for x, place in places.items():
-            step = way * (chance.randrange(1, 9) if x.is_integer else Fraction(chance.randrange(9, 99), 9973))
-            near = place.limit_denominator(1000)
-            moved[x] = core.number(next((v for v in (near + step, near - step) if allows(x, v)), place))
-        if _follows_at(moved, source, target, frame, budget).verdict in (Verdict.WRONG, Verdict.UNDECIDED):
-            return True
-    return False
+            step = chance.randrange(9, 99) * (way * stride if x.is_integer else Fraction(way, 9973 * scale))
+            near = place.limit_denominator(1000 * scale)
+            values[x] = core.number(next((v for v in (near + step, near - step) if allows(x, v)), place))
+        return values
+
+    def is_inside(values: Point) -> bool:
+        with contextlib.suppress(Undefined, Unsure):
+            return at_point(values, budget, lambda value: all(is_met(fact, value) for fact in facts))
+        return False
+
+    for stride in (1, 0):  # a whole number in a short range has no special values, and stays
+        tries = ((moved(way, 30**power, stride) for power in range(8)) for way in (1, -1))
+        if found := [values for each in tries for values in islice(filter(is_inside, each), 1)]:
+            return found
+    return []
+
+
+def _is_typical(point: Point, source: Systems, target: Systems, frame: _Frame, budget: Budget) -> bool:
+    """Whether there is still a stray solution when the parameters are moved a little from this point."""
+    near = _neighbours(point, frame, budget)
+    verdicts = (_follows_at(values, source, target, frame, budget).verdict for values in near)
+    return not near or any(verdict in (Verdict.WRONG, Verdict.UNDECIDED) for verdict in verdicts)
 
 
 def _plainer(stray: Point, source: Systems, target: Systems, frame: _Frame, meter: Budget) -> Point:

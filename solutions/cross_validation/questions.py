@@ -1,6 +1,7 @@
 """The code questions, each with its reference solution and the inputs on which it is marked."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -101,14 +102,15 @@ def from_two_folds_to_one_fold_a_point() -> Calls:
 def every_partition_is_possible(answer: Callable[..., Any]) -> None:
     """Any point may share a fold with any other, or be the one left over."""
     # Both searches end as soon as they are satisfied. A fair shuffle outlasts one less than once in 10^12.
-    first = require_randomness(answer, 41, 21, seeds=(41, 97))
-    others = (drawn_folds(answer, 41, 21, seed) for seed in range(100, 116))
-    if not (well_mixed(*first) or any(map(well_mixed, others, others))):
-        message = (
-            "The indices are only partly shuffled: some stay together, apart or in place whatever the "
-            "seed. Shuffle all n of them in one go, the remainder included."
-        )
-        raise Wrong(message, label="partly_shuffled")
+    drawn = require_randomness(answer, 41, 21, seeds=(41, 97))
+    while not well_mixed(drawn):
+        if len(drawn) == 40:
+            message = (
+                "The indices are only partly shuffled: some stay together, apart or in place whatever the "
+                "seed. Shuffle all n of them in one go, the remainder included."
+            )
+            raise Wrong(message, label="partly_shuffled")
+        drawn.append(drawn_folds(answer, 41, 21, 100 + len(drawn)))
     partitions = set()
     for seed in range(80):
         partitions.add(drawn_folds(answer, 3, 2, seed))
@@ -118,11 +120,14 @@ def every_partition_is_possible(answer: Callable[..., Any]) -> None:
     raise Wrong(message, label="point_never_moves")
 
 
-def well_mixed(one: Partition, other: Partition) -> bool:
-    """Whether two random ways to put 41 points in 20 pairs and one single fold could look like these."""
-    across_the_middle = sum(fold[0] <= 20 < fold[-1] for fold in [*one, *other])
-    widest = max(fold[-1] - fold[0] for fold in one | other)
-    return 14 <= across_the_middle <= 27 and widest > 25 and len(one & other) <= 3
+def well_mixed(drawn: list[Partition]) -> bool:
+    """Whether random ways to put 41 points in 20 pairs and one single fold could look like these."""
+    pairs = [fold for folds in drawn for fold in folds if len(fold) == 2]
+    # A fair shuffle averages 0.51, 14 and 0.51.
+    across_the_middle = np.mean([low <= 20 < high for low, high in pairs])
+    gap = np.mean([high - low for low, high in pairs])
+    folds_that_recur = np.mean([len(one & other) for one, other in pairwise(drawn)])
+    return bool(0.35 <= across_the_middle <= 0.68 and gap >= 11 and folds_that_recur <= 1.6)
 
 
 @code(

@@ -20,7 +20,11 @@ _REPLACED = ("unknowns", "conditions", "aliases", "variants")
 _SECRET = ("answer", "other_answers", "mistakes")
 
 # What TOML makes of \frac, \theta, \beta, \right and \nabla in double quotes.
-_CONTROL = re.compile(r"([\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\t(?=[A-Za-z])|\r(?!\n)|\n(?=abla))([A-Za-z]*)")
+# A tab may also be indentation, so it counts only before the rest of a LaTeX command.
+_CONTROL = re.compile(
+    r"([\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)|\n(?=abla)"
+    r"|\t(?=heta|herefore|imes|ilde|ext|frac|riangle|(?:au|anh?|ag|op|o)(?![a-z])))([A-Za-z]*)"
+)
 _ESCAPES = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
 
 _TEXT, _TEXTS, _TABLES = "text in quotes", "text in quotes, or a list of such", "a list of tables"
@@ -247,10 +251,7 @@ def _control_message(key: str, found: re.Match[str]) -> str:
     what = (
         f"`\\{escape}{letters}` has become a control character" if escape else "there is a control character"
     )
-    spaces = " Indent with spaces, not tabs." * (escape == "t")
-    return (
-        f"In `{key}`, {what}. Put the text in single quotes, so that TOML leaves backslashes alone.{spaces}"
-    )
+    return f"In `{key}`, {what}. Put the text in single quotes, so that TOML leaves backslashes alone."
 
 
 def _checked(

@@ -82,3 +82,12 @@ def test_course_files_may_be_saved_as_windows_saves_them(tmp_path, encoding):
     for name, text in files.items():
         (assignment.folder / name).write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert student_files(type(assignment)(assignment.folder)) == clean
+
+
+def test_a_tab_is_indentation_unless_it_was_a_latex_command(tmp_path):
+    indented = DERIVATION.replace('"df/dx = 2x"', "'''\n\tdf/dx = 2x\n'''")
+    assert write_assignment(tmp_path, {"derivations.toml": indented}).derivations[0].problem.verify() == []
+    with pytest.raises(AuthorError, match="single quotes"):
+        student_files(
+            write_assignment(tmp_path, {"derivations.toml": DERIVATION.replace("x^2", r"x \times x")})
+        )

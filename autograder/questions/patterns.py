@@ -1,6 +1,6 @@
 """General help for errors that no author foresaw: how do the wrong values relate to the right ones?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -21,7 +21,7 @@ def pattern(results: Sequence[tuple[Any, Any]]) -> str:
     if len(np.unique(wanted[wanted != 0])) < 2:
         return ""
     with np.errstate(all="ignore"):
-        return _reordering(pairs) or _rescaling(got, wanted)
+        return _reordering(pairs) or _rescaling(pairs, got, wanted)
 
 
 def _wrong_parts(returned: Any, expected: Any) -> list[Pair]:
@@ -44,21 +44,25 @@ def _reordering(pairs: Sequence[Pair]) -> str:
     return ""
 
 
-def _rescaling(got: np.ndarray, wanted: np.ndarray) -> str:
-    factor, shift = float(got @ wanted / (wanted @ wanted)), float((got - wanted).mean())
+def _rescaling(pairs: Sequence[Pair], got: np.ndarray, wanted: np.ndarray) -> str:
+    def always(relation: Callable[[np.ndarray, np.ndarray], Pair]) -> bool:
+        # Pair by pair, or one huge result would make all the others look like rounding.
+        return all(close(*relation(*pair)) for pair in pairs)
+
+    factor, shift = float(got @ wanted / (wanted @ wanted)), float((got - wanted)[np.abs(wanted).argmin()])
     if not got.any():
         return "The result is always zero."
-    if close(-got, wanted):
+    if always(lambda g, w: (-g, w)):
         return "The size is right, but the sign is wrong."
-    if np.isfinite(factor) and factor and close(got / factor, wanted):
+    if np.isfinite(factor) and factor and always(lambda g, w: (g / factor, w)):
         return f"The result is always {_tidy(factor)} times the right one: look for a constant factor."
-    if close(got - shift, wanted):
+    if always(lambda g, w: (g - shift, w)):
         return f"The result is always {_tidy(abs(shift))} too {'high' if shift > 0 else 'low'}."
-    if close(got, np.abs(wanted)):
+    if always(lambda g, w: (g, np.abs(w))):
         return "The sizes are right, but the signs are lost."
-    if close(got, wanted**2):
+    if always(lambda g, w: (g, w**2)):
         return "The result is the square of the right one: is a square root missing?"
-    if close(got**2, wanted):
+    if always(lambda g, w: (g**2, w)):
         return "The result is the square root of the right one."
     return ""
 

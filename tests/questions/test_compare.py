@@ -82,6 +82,7 @@ def test_unforeseen_errors_get_general_help(returned, words):
 
 def test_one_number_or_unrelated_numbers_make_no_pattern():
     assert pattern([(4.0, 2.0)]) == ""
+    assert pattern([(1e12, 3e12), (3.5, 1.25)]) == ""
     assert pattern([(4.0, 2.0), (9.0, 3.1)]) == ""
     assert "2 times" in pattern([(4.0, 2.0), (6.0, 3.0)])
 

@@ -158,6 +158,7 @@ def select_degree(x, t, degrees, folds):
     """Return the entry of degrees that has the lowest cv_loss with these folds.
 
     degrees is a list of whole numbers in any order. On a tie, return the smallest degree.
+    Losses can be huge or tiny: do not round them, or assume that they stay below some number.
     x, t and folds are as in cv_loss.
     """
     raise NotImplementedError  # Your code goes here.
@@ -318,6 +319,7 @@ def select_network(network, loss, x, t, sizes, folds):
     network(layers, neurons) returns a fit function for that size; the other arguments are as
     in cross_validate. sizes may be in any order. On a tie, return the smallest network: the one
     with the fewest neurons in all (layers times neurons) and, of those, the fewest layers.
+    Losses can be huge or tiny: do not round them, or assume that they stay below some number.
     Use the argument network, not neural_network: the checks pass in a quick stand-in.
     """
     raise NotImplementedError  # Your code goes here.

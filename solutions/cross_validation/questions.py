@@ -208,6 +208,7 @@ def select_degree(x: Array, t: Array, degrees: list[int], folds: Folds) -> int:
     """Return the entry of degrees that has the lowest cv_loss with these folds.
 
     degrees is a list of whole numbers in any order. On a tie, return the smallest degree.
+    Losses can be huge or tiny: do not round them, or assume that they stay below some number.
     x, t and folds are as in cv_loss.
     """
     return min(degrees, key=lambda degree: (cv_loss(x, t, degree, folds), degree))
@@ -341,6 +342,7 @@ def select_network(network: Network, loss: Loss, x: Array, t: Array, sizes: list
     network(layers, neurons) returns a fit function for that size; the other arguments are as
     in cross_validate. sizes may be in any order. On a tie, return the smallest network: the one
     with the fewest neurons in all (layers times neurons) and, of those, the fewest layers.
+    Losses can be huge or tiny: do not round them, or assume that they stay below some number.
     Use the argument network, not neural_network: the checks pass in a quick stand-in.
     """
     losses = {size: cross_validate(network(*size), loss, x, t, folds) for size in sizes}

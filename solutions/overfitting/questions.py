@@ -240,6 +240,7 @@ def best_degree(x_train: Array, t_train: Array, x_test: Array, t_test: Array, de
 
     Best means the lowest RMS error (the sum of squared errors picks the same one). On a tie,
     return the smallest degree. The arguments are as in error_curves: degrees may be in any order.
+    Errors can be huge or tiny: do not round them, or assume that they stay below some number.
     """
     _, test_errors = error_curves(x_train, t_train, x_test, t_test, degrees)
     _, degree = min(zip(test_errors, degrees, strict=True))

@@ -285,6 +285,7 @@ def select_lambda(x_train, t_train, x_test, t_test, degree, lams):
     Best means the lowest RMS error, without the penalty (the sum of squared errors picks the
     same one). On a tie, return the LARGEST lambda, which gives the tamest curve.
     The arguments are as in ridge_curves: lams may be in any order.
+    Errors can be huge or tiny: do not round them, or assume that they stay below some number.
     """
     _, test_errors = ridge_curves(x_train, t_train, x_test, t_test, degree, lams)
     lowest = min(test_errors)

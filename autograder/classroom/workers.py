@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -44,12 +44,33 @@ class Setup:
 class _Worker:
     process: BaseProcess
     belongings: ExitStack
+    core: int | None
     job: Job | None = None  # None until it is ready
 
 
 def default_workers() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return min(cores, MOST_DEFAULT_WORKERS)
+
+
+def _cores_for(workers: int) -> Sequence[int | None]:
+    """A core for each worker, when there are just as many.
+
+    A worker and its child take turns, so they are quicker on one core than when each wakes another.
+    With cores to spare the system chooses, or two runs at once would crowd on to the same ones.
+    """
+    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    return cores if len(cores) == workers else [None] * workers
+
+
+@contextmanager
+def _starting_on(core: int | None) -> Iterator[None]:
+    """Processes that start meanwhile stay on this core."""
+    with ExitStack() as undo:
+        if core is not None and sys.platform == "linux":
+            undo.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+            os.sched_setaffinity(0, {core})
+        yield
 
 
 class Pool:
@@ -66,7 +87,7 @@ class Pool:
             self._setup.sandbox().close()  # a system that cannot confine says so before anything is written
         with ExitStack() as self._stack:
             # A lone worker warms itself up, and leaves this process free for the unchanged submissions.
-            self._start_workers(self._size, warm=self._size > 1)
+            self._start_workers(_cores_for(self._size), warm=self._size > 1)
             self._stack = self._stack.pop_all()
         return self
 
@@ -105,23 +126,26 @@ class Pool:
             del self._workers[connection]
 
     def _replace(self, connection: Connection) -> None:
-        self._workers.pop(connection).belongings.close()
+        worker = self._workers.pop(connection)
+        worker.belongings.close()
         if self._waiting:
-            self._start_workers(1, warm=True)
+            self._start_workers([worker.core], warm=True)
 
-    def _start_workers(self, count: int, warm: bool) -> None:
+    def _start_workers(self, cores: Sequence[int | None], warm: bool) -> None:
         # The sandboxes warm up while Otter is imported, which forked workers then share.
-        prepared = [self._prepare() for _ in range(count)]
+        prepared = [self._prepare(core) for core in cores]
         if warm and START_METHOD == "fork":
             self._grader = self._grader or _warm_grader(self._setup)
-        for belongings, sandbox in prepared:
-            self._start(belongings, sandbox)
+        for core, (belongings, sandbox) in zip(cores, prepared, strict=True):
+            self._start(belongings, sandbox, core)
 
-    def _prepare(self) -> tuple[ExitStack, Sandbox | None]:
+    def _prepare(self, core: int | None) -> tuple[ExitStack, Sandbox | None]:
         belongings = self._stack.enter_context(ExitStack())
-        return belongings, belongings.enter_context(self._setup.sandbox()) if START_METHOD == "fork" else None
+        with _starting_on(core):
+            sandbox = belongings.enter_context(self._setup.sandbox()) if START_METHOD == "fork" else None
+        return belongings, sandbox
 
-    def _start(self, belongings: ExitStack, sandbox: Sandbox | None) -> None:
+    def _start(self, belongings: ExitStack, sandbox: Sandbox | None, core: int | None) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
         ours, theirs = context.Pipe()
         setup = self._setup
@@ -129,12 +153,13 @@ class Pool:
             setup = replace(setup, assignment=Assignment(setup.assignment.folder))
         process = context.Process(target=_serve, args=(theirs, setup, sandbox, self._grader))
         gc.freeze()  # or the collector would copy every shared page into the worker
-        process.start()
+        with _starting_on(core):
+            process.start()
         gc.unfreeze()
         theirs.close()
         belongings.callback(ours.close)
         belongings.callback(_stop, process)
-        self._workers[ours] = _Worker(process, belongings)
+        self._workers[ours] = _Worker(process, belongings, core)
 
 
 def _warm_grader(setup: Setup) -> OtterGrader:

@@ -68,9 +68,9 @@ class Assignment:
     def derivations(self) -> list[DerivationQuestion]:
         return read_derivations(self.folder / DERIVATIONS)
 
-    def compile_derivations(self) -> None:
+    def compile_derivations(self, only: str | None = None) -> None:
         """Meet the author's errors now, before they could pass for a student's."""
-        for question in self.derivations:
+        for question in (q for q in self.derivations if only in (None, q.id)):
             try:
                 warm_up([question.problem])
             except DeclarationError as error:

@@ -41,7 +41,7 @@ def find_question(name: str, course: Path | None, *, derivations_only: bool = Fa
             f"several assignments have {id}; write {' or '.join(f'{a.name}/{id}' for a in holders)}"
         )
     if derivations_only:
-        holders[0].compile_derivations()
+        holders[0].compile_derivations(only=id)
     return next(
         q for q in (holders[0].derivations if derivations_only else holders[0].questions) if q.id == id
     )

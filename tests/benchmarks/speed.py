@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import copy
 import json
 import multiprocessing
 import os
@@ -25,6 +26,7 @@ from autograder.authoring.samples import WRONG_EVERY, sample_class, write_sample
 from autograder.course import Course
 from autograder.course.course import PACKAGE
 from autograder.otter_bridge.test_files import test_file as otter_test_file
+from autograder.symbolic import check_derivation
 from tests.benchmarks.writeups import writeup
 
 COURSE = Course.at(None)
@@ -223,14 +225,13 @@ def time_and_memory(command):
             return time.perf_counter() - start, peak / 2**20
 
 
-def time_scaling(options):
-    from autograder.symbolic import check_derivation
+def compare(name, first, second, unit="s"):
+    row(name, f"{first:.4g} {unit}", f"{second:.4g} {unit}", f"{first / second:.2f}")
 
+
+def time_scaling(options):
     assignment = COURSE.assignment("least_squares")
     table("Comparison (`least_squares`, notebooks)", "First", "Second", "Ratio")
-
-    def compare(name, first, second, unit="s"):
-        row(name, f"{first:.4g} {unit}", f"{second:.4g} {unit}", f"{first / second:.2f}")
 
     small, large = (write_class(assignment, size, "notebook", options.seed) for size in (300, 3000))
     (time_large, memory_large), (time_small, memory_small) = (
@@ -250,22 +251,47 @@ def time_scaling(options):
         "Regrade of 300 with one changed, against the first run", timed(grade(assignment, small, out)), first
     )
 
-    problem, rng = assignment.derivations[-1].problem, random.Random(options.seed)
+
+def time_lines(options):
+    problem, rng = COURSE.assignment("least_squares").derivations[-1].problem, random.Random(options.seed)
+    table("Comparison", "First", "Second", "Ratio")
 
     def lines(count):
         text = []
         while len(text) < count:
             text += writeup(problem.id, rng).splitlines()
         # A term of its own on every line keeps any line from being remembered.
-        text = [f"{line} + {(extra := rng.randrange(10**6))} w_i - {extra} w_i" for line in text[:count]]
+        pad = [f"{(extra := rng.randrange(10**6))} w_i - {extra} w_i" for _ in range(count)]
+        text = [
+            f"{line} + {p}" if line[0] == "=" else f"{p} + {line}" for line, p in zip(text, pad, strict=False)
+        ]
         start = time.perf_counter()
         report = check_derivation("\n".join(text), problem)
-        assert report.first_wrong is None
+        assert {line.verdict for line in report.lines} == {"proved"}
         return 1000 * (time.perf_counter() - start)
 
     lines(100)
     long, short = (statistics.median(lines(count) for _ in range(9)) for count in (100, 10))
     compare("A derivation of 100 lines against 10", long, short, "ms")
+
+
+def time_students(options):
+    """The floor: students' functions on the recorded inputs, called directly."""
+    table("Assignment", "Students' own code, a submission")
+    for assignment in COURSE.assignments(options.assignment):
+        trials = [
+            (q.id, t.call) for q in assignment.questions for c in getattr(q, "checks", ()) for t in c.trials
+        ]
+        spent = 0
+        for _, answers in sample_class(assignment, 60, options.seed):
+            namespace, calls = {}, copy.deepcopy(trials)
+            exec("\n".join(answers[id] for id in assignment.code), namespace)
+            start = time.process_time()
+            for id, call in calls:
+                with suppress(Exception):
+                    namespace[id](*call.args, **call.kwargs)
+            spent += time.process_time() - start
+        row(assignment.name, f"{1000 * spent / 60:.1f} ms")
 
 
 def time_commands(options):
@@ -289,7 +315,14 @@ def time_commands(options):
 
 
 def main():
-    parts = {"grade": time_grade, "check": time_check, "scaling": time_scaling, "commands": time_commands}
+    parts = {
+        "grade": time_grade,
+        "check": time_check,
+        "scaling": time_scaling,
+        "lines": time_lines,
+        "students": time_students,
+        "commands": time_commands,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default: all")
     parser.add_argument("--assignment", action="append", default=[])

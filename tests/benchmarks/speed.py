@@ -284,7 +284,7 @@ def time_students(options):
         ]
         spent = 0
         for _, answers in sample_class(assignment, 60, options.seed):
-            namespace, calls = {}, copy.deepcopy(trials)
+            namespace, calls = {"print": lambda *_, **__: None}, copy.deepcopy(trials)
             exec("\n".join(answers[id] for id in assignment.code), namespace)
             start = time.process_time()
             for id, call in calls:

@@ -347,3 +347,11 @@ def test_a_folder_in_use_of_another_assignment_or_of_another_version_is_refused(
     (out / STATE).write_text("garbled" * 99)
     with pytest.raises(InputError, match="cannot use"):
         OutputFolder(out, "sums")
+
+
+def test_another_class_cannot_replace_the_one_whose_gradebook_is_remembered(tmp_path, grade, out):
+    table = "Student,ID,Section,Sums (7)\nSample,11,A,\n"
+    grade(lay_out(tmp_path / "one", {"11.py": FULL}), gradebook=sheet(tmp_path, table, "canvas.csv"))
+    with pytest.raises(InputError, match="another class"):
+        grade(lay_out(tmp_path / "two", CLASS))
+    assert (out / "feedback/11.html").is_file()

@@ -73,7 +73,7 @@ def parabolas() -> Calls:
 def higher_degrees_and_very_small_or_large_values(rng: Generator) -> Calls:
     yield Call(rng.normal(0, 1e-9, 4), rng.uniform(0, 2e3, 12))
     yield Call(rng.normal(0, 1e9, 5), rng.uniform(0, 2e-3, 5))
-    yield Call(rng.normal(size=22), rng.uniform(0, 1.2, 7))
+    yield Call(rng.normal(size=22), rng.uniform(-1.2, 1.2, 7))
 
 
 @predict.hidden

@@ -207,3 +207,8 @@ def test_a_caret_for_a_power_is_named(assignment):
     assert (
         "`**`" in mark(assignment.questions, "def square(x): return (x + 0.0) ^ 2")["square"].feedback.message
     )
+
+
+def test_a_sign_lost_in_one_high_power_is_caught():
+    source = "def predict(w, x): return sum(c * (abs(x) if j == 5 else x) ** j for j, c in enumerate(w))"
+    assert not mark(Course.at(None).assignment("least_squares").questions, source)["predict"].passed

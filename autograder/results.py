@@ -100,7 +100,7 @@ class QuestionResult:
     id: str
     checks: tuple[CheckResult, ...]
     lines: tuple[LineVerdict, ...] = ()
-    follow_through: tuple[str, ...] = ()  # earlier answers that were put right to judge this one
+    follow_through: tuple[str, ...] = ()  # other answers that were put right to judge this one
     note: str = ""  # one more thing to tell the student, whatever the mark
 
     @property

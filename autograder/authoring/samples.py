@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograder.authoring import cells, source
 from autograder.course import Assignment
+from autograder.course.declarations import CHOICES, DERIVATIONS
 from autograder.files import write_whole
 from autograder.questions import Code
 from autograder.questions.choice import ChoiceQuestion
@@ -37,7 +38,7 @@ def sample_answers(assignment: Assignment, student: str = cells.SAMPLE_STUDENT) 
                     id, text, function.__name__, right, Path(where.co_filename), where.co_firstlineno
                 )
         elif isinstance(question, DerivationQuestion):
-            file = assignment.folder / "derivations.toml"
+            file = assignment.folder / DERIVATIONS
             for number, text in enumerate(question.problem.other_answers(student), 1):
                 yield SampleAnswer(
                     id, cells.derivation_answer(id, text), f"other answer {number}", True, file
@@ -45,7 +46,7 @@ def sample_answers(assignment: Assignment, student: str = cells.SAMPLE_STUDENT) 
             for label, text in question.problem.wrong_answers(student):
                 yield SampleAnswer(id, cells.derivation_answer(id, text), label, False, file)
         elif isinstance(question, ChoiceQuestion):
-            file = assignment.folder / "choices.toml"
+            file = assignment.folder / CHOICES
             for letter in (letter for letter, option in question.lettered.items() if not option.right):
                 yield SampleAnswer(id, f'{id} = "{letter}"', f"chose_{letter}", False, file)
 

@@ -16,6 +16,7 @@ from autograder.questions.declare import fault_in
 from autograder.questions.derivation import STUDENT_ID
 from autograder.questions.marker import Marker
 from autograder.questions.question import Question
+from autograder.reports.text import counted
 from autograder.results import QuestionResult
 from autograder.submission.reading import read_files
 from autograder.submission.sandbox import Sandbox
@@ -34,7 +35,7 @@ class Verification:
 
     def __str__(self) -> str:
         if self.faults:
-            count = f"{len(self.faults)} fault{'s' * (len(self.faults) > 1)}"
+            count = counted(len(self.faults), "fault")
             return "\n".join([f"✗ {self.assignment}: {count}", *(f"  {fault}" for fault in self.faults)])
         return (
             f"✓ {self.assignment}: full marks for the solutions, none for the stubs; "

@@ -13,9 +13,9 @@ from autograder.classroom.request import GradeRequest
 from autograder.classroom.sheets import Table
 from autograder.classroom.stems import file_stems
 from autograder.errors import InputError
-from autograder.reports.marks import Override, Paper, Student, Terms, counted
+from autograder.reports.marks import Override, Paper, Student, Terms
 from autograder.reports.overview import some
-from autograder.reports.text import number
+from autograder.reports.text import counted, number
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from autograder.classroom.identities import Directory
 from autograder.classroom.lms_names import Layout
 from autograder.classroom.sheets import Table, letters, parse_number, plain, read_table
 from autograder.errors import InputError
-from autograder.reports.marks import Paper, counted
+from autograder.reports.marks import Paper
 from autograder.reports.overview import some
 from autograder.reports.tables import csv_bytes
-from autograder.reports.text import number
+from autograder.reports.text import counted, number
 
 
 def read_gradebook(path: Path) -> Table:

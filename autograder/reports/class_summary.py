@@ -11,9 +11,9 @@ from typing import TypeVar
 
 import click
 
-from autograder.reports.marks import Concern, counted, shown
+from autograder.reports.marks import Concern, shown
 from autograder.reports.overview import Flag, Overview, some
-from autograder.reports.text import printable
+from autograder.reports.text import counted, printable
 
 HEADLINES = 3
 MOVES_SHOWN = 10

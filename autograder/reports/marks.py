@@ -222,7 +222,3 @@ def _first_message(question: QuestionResult, label: Label) -> str:
 def shown(mark: float | None, digits: int = 4) -> str:
     """A mark for people to read, or a dash for no mark."""
     return "–" if mark is None else number(round(mark, digits))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -12,10 +12,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from autograder.reports.derivation_html import claim_html, derivation_html, mathml
-from autograder.reports.marks import LATE_PENALTY, Listing, Marksheet, counted, shown
+from autograder.reports.marks import LATE_PENALTY, Listing, Marksheet, shown
 from autograder.reports.overview import Overview, by_name
-from autograder.reports.text import printable
-from autograder.results import CheckResult, Feedback, LineVerdict, QuestionResult
+from autograder.reports.text import counted, printable
+from autograder.results import CheckResult, Feedback, QuestionResult
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -47,20 +47,10 @@ def losses(question: QuestionResult) -> list[Loss]:
     causes: dict[object, tuple[Feedback, list[CheckResult]]] = {}
     for check in question.checks:
         if failure := check.feedback:
-            failure = replace(failure, message=_without_repeats(failure.message, question.lines))
             causes.setdefault((failure.label, failure.place or failure.message), (failure, []))[1].append(
                 check
             )
     return [Loss(*cause) for cause in causes.values()]
-
-
-def _without_repeats(message: str, lines: Sequence[LineVerdict]) -> str:
-    """A line's own message already stands beside that line."""
-    for line in lines:
-        if line.message:
-            message = message.replace(f"Line {line.line}: {line.message}", f"See line {line.line}.")
-            message = message.replace(f": {line.message}", ".")
-    return message
 
 
 def numbered(listing: Listing, question: QuestionResult) -> list[tuple[int, str, bool]]:

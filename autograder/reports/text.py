@@ -20,6 +20,10 @@ def number(points: float) -> str:
     return f"{round(points, 5):.12g}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def describe(feedback: Feedback) -> str:
     rows = [feedback.message]
     if feedback.place:
